@@ -1,0 +1,9 @@
+output "teams" {
+  description = "Team to its group, namespace, cluster_queue and local_queue."
+  value       = module.tenancy.teams
+}
+
+output "kueue_resources" {
+  description = "The content of manifests/kueue-resources.yaml."
+  value       = module.tenancy.kueue_resources
+}

@@ -1,0 +1,33 @@
+variable "contract" {
+  description = "What stands in for stage 1. `batchyard local up` writes it to contract.auto.tfvars.json."
+  type = object({
+    format_version = number
+    env            = string
+    kubeconfig     = string
+    job_defaults   = any
+  })
+
+  validation {
+    condition     = var.contract.format_version == 1
+    error_message = "This blueprint reads contracts of format 1. Use the batchyard release that it came with."
+  }
+}
+
+# The modules own the types and checks of what terraform.tfvars sets.
+
+variable "namespace_ids" {
+  description = "Team to the e-mail address of its Google group."
+  type        = any
+}
+
+variable "additional_namespace_identities" {
+  description = "Team to further e-mail addresses that administer its namespace."
+  type        = any
+  default     = {}
+}
+
+variable "quotas" {
+  description = "Team to flavor to resource to the amount that the team is guaranteed."
+  type        = any
+  default     = {}
+}

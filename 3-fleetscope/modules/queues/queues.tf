@@ -1,0 +1,60 @@
+locals {
+  api_version = "kueue.x-k8s.io/v1beta2"
+
+  teams = {
+    for team in var.teams : team => {
+      namespace     = "${team}-${var.env}"
+      cluster_queue = "cq-${team}"
+      local_queue   = "lq-${team}"
+      labels        = { "batchyard/team" = team, "batchyard/env" = var.env }
+    }
+  }
+
+  # Flavors that offer the same resources are alternatives, so they share a resource group.
+  flavor_groups = { for name, flavor in local.flavors : join(",", flavor.resources) => name... }
+
+  cluster_queues = {
+    for team, names in local.teams : team => {
+      apiVersion = local.api_version
+      kind       = "ClusterQueue"
+      metadata = {
+        name   = names.cluster_queue
+        labels = names.labels
+        # The command line finds a team's namespace and queue here.
+        annotations = {
+          "batchyard/namespace"   = names.namespace
+          "batchyard/local-queue" = names.local_queue
+        }
+      }
+      spec = {
+        cohortName        = "batchyard-${var.env}"
+        namespaceSelector = { matchLabels = { "kubernetes.io/metadata.name" = names.namespace } }
+        # Without this, quota that a team has lent would not be a guarantee.
+        preemption = { reclaimWithinCohort = "Any" }
+        resourceGroups = [
+          for group in local.flavor_groups : {
+            coveredResources = local.flavors[group[0]].resources
+            flavors = [
+              for flavor in group : {
+                name = flavor
+                resources = [
+                  for resource in local.flavors[flavor].resources :
+                  { name = resource, nominalQuota = local.nominal_quotas[team][flavor][resource] }
+                ]
+              }
+            ]
+          }
+        ]
+      }
+    }
+  }
+
+  local_queues = {
+    for team, names in local.teams : team => {
+      apiVersion = local.api_version
+      kind       = "LocalQueue"
+      metadata   = { name = names.local_queue, namespace = names.namespace, labels = names.labels }
+      spec       = { clusterQueue = names.cluster_queue }
+    }
+  }
+}

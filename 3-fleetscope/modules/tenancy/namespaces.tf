@@ -1,0 +1,38 @@
+resource "kubernetes_namespace_v1" "team" {
+  for_each = module.queues.teams
+
+  metadata {
+    name   = each.value.namespace
+    labels = each.value.labels
+  }
+}
+
+locals {
+  namespaces = { for team, namespace in kubernetes_namespace_v1.team : team => namespace.metadata[0].name }
+}
+
+# Jobs run as this account. It has no rights in the cluster, so it needs no token.
+resource "kubernetes_service_account_v1" "job" {
+  for_each = local.namespaces
+
+  metadata {
+    name      = "batchyard-job"
+    namespace = each.value
+  }
+  automount_service_account_token = false
+}
+
+# Jobs take these as environment variables, so one manifest serves every team and cluster.
+resource "kubernetes_config_map_v1" "job_defaults" {
+  for_each = { for team, namespace in local.namespaces : team => namespace if var.job_defaults != null }
+
+  metadata {
+    name      = "batchyard"
+    namespace = each.value
+  }
+  data = {
+    BATCHYARD_DATA    = "${var.job_defaults.store_root}/${each.key}/data"
+    BATCHYARD_RESULTS = "${var.job_defaults.store_root}/${each.key}/results"
+    BATCHYARD_IMAGE   = var.job_defaults.image
+  }
+}

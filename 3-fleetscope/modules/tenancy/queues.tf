@@ -1,0 +1,39 @@
+module "queues" {
+  source = "../queues"
+
+  env    = var.env
+  teams  = keys(var.namespace_ids)
+  quotas = var.quotas
+}
+
+# force_conflicts lets Terraform take back a field after `kubectl apply` or a hand edit.
+resource "kubectl_manifest" "resource_flavor" {
+  for_each = module.queues.resource_flavors
+
+  yaml_body         = yamlencode(each.value)
+  server_side_apply = true
+  force_conflicts   = true
+  field_manager     = "terraform"
+}
+
+resource "kubectl_manifest" "cluster_queue" {
+  for_each = module.queues.cluster_queues
+
+  yaml_body         = yamlencode(each.value)
+  server_side_apply = true
+  force_conflicts   = true
+  field_manager     = "terraform"
+
+  depends_on = [kubectl_manifest.resource_flavor]
+}
+
+resource "kubectl_manifest" "local_queue" {
+  for_each = module.queues.local_queues
+
+  yaml_body         = yamlencode(each.value)
+  server_side_apply = true
+  force_conflicts   = true
+  field_manager     = "terraform"
+
+  depends_on = [kubectl_manifest.cluster_queue, kubernetes_namespace_v1.team]
+}

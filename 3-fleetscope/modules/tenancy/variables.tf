@@ -1,0 +1,60 @@
+variable "env" {
+  description = "The environment that the cluster serves. Checked by the queues module."
+  type        = string
+}
+
+variable "namespace_ids" {
+  description = "Team to the e-mail address of its Google group, which administers the team's namespace."
+  type        = map(string)
+  nullable    = false
+
+  validation {
+    condition = alltrue([for group in var.namespace_ids : can(regex(local.email_pattern, group))])
+    error_message = join(" ", [
+      for team, group in var.namespace_ids :
+      "namespace_ids.${team} is ${jsonencode(group)}. Use the bare e-mail address of the team's group."
+      if !can(regex(local.email_pattern, group))
+    ])
+  }
+}
+
+variable "additional_namespace_identities" {
+  description = "Team to the e-mail addresses of people and service accounts who also administer its namespace."
+  type        = map(list(string))
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition = length(setsubtract(keys(var.additional_namespace_identities), keys(var.namespace_ids))) == 0
+    error_message = format(
+      "additional_namespace_identities names teams that are not in namespace_ids: %s. Add them there, or correct the names.",
+      jsonencode(setsubtract(keys(var.additional_namespace_identities), keys(var.namespace_ids))),
+    )
+  }
+
+  validation {
+    condition = alltrue([for email in flatten(values(var.additional_namespace_identities)) : can(regex(local.email_pattern, email))])
+    error_message = join(" ", flatten([
+      for team, emails in var.additional_namespace_identities : [
+        for email in emails :
+        "additional_namespace_identities.${team} has ${jsonencode(email)}. Use a bare e-mail address, with no \"user:\" or \"serviceAccount:\"."
+        if !can(regex(local.email_pattern, email))
+      ]
+    ]))
+  }
+}
+
+variable "quotas" {
+  description = "Each team's guaranteed quota. Typed and checked by the queues module."
+  type        = any
+  default     = {}
+}
+
+variable "job_defaults" {
+  description = "The image of a job that names none, and the place under which each team gets <team>/data and <team>/results. With null, no ConfigMap is made."
+  type = object({
+    image      = string
+    store_root = string
+  })
+  default = null
+}
