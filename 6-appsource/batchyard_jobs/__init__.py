@@ -1,0 +1,1 @@
+"""What the teams run. Each job reads one store and writes another."""

@@ -1,0 +1,33 @@
+"""The errors that the jobs and the command line report without a traceback."""
+
+
+class BatchyardError(Exception):
+    """The work failed. `message` names the cause, and `hint` says what to do about it."""
+
+    exit_status = 1
+
+    def __init__(self, message: str, *, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def report(self) -> str:
+        return f"Error: {self.message}" + (f"\nHint: {self.hint}" if self.hint else "")
+
+
+class InputError(BatchyardError):
+    """The request was wrong, so trying it again unchanged cannot help."""
+
+    exit_status = 2
+
+
+class MissingExtraError(InputError):
+    """A package from one of the wheel's extras is not installed."""
+
+    def __init__(self, package: str, *, extra: str) -> None:
+        super().__init__(
+            f"This needs {package}, which is not installed.",
+            hint=f'In a clone of batchyard, run: pip install ".[{extra}]"',
+        )
+        self.package = package
+        self.extra = extra

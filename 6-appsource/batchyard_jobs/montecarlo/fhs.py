@@ -1,0 +1,41 @@
+"""Filtered historical simulation: the model, as tables that the kernel draws days from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+DECAY = 0.94
+WINDOW_DAYS = 1000
+# Days whose mean square starts the EWMA.
+_SEED_DAYS = 30
+# A stale stretch drives the EWMA towards zero, and the next move would then be a shock of
+# thousands of deviations. Traded stocks stay far above this share of their usual volatility.
+_VOLATILITY_FLOOR = 0.1
+
+
+@dataclass(frozen=True)
+class FhsModel:
+    # Days by assets: each log return divided by the volatility forecast for its day.
+    shocks: NDArray[np.float64]
+    # Each asset's volatility forecast for the next day.
+    volatility: NDArray[np.float64]
+
+    @property
+    def growth(self) -> NDArray[np.float64]:
+        """The factor by which drawing a day changes the volatility, whatever that was."""
+        return np.sqrt(DECAY + (1 - DECAY) * self.shocks**2)
+
+
+def fit(log_returns: NDArray[np.float64]) -> FhsModel:
+    """`log_returns` is days by assets, oldest first."""
+    squares = log_returns**2
+    variance = np.empty((len(squares) + 1, squares.shape[1]))
+    variance[0] = squares[:_SEED_DAYS].mean(axis=0)
+    for day, square in enumerate(squares):
+        variance[day + 1] = DECAY * variance[day] + (1 - DECAY) * square
+    window = log_returns[-WINDOW_DAYS:]
+    floor = _VOLATILITY_FLOOR * np.sqrt(squares[-WINDOW_DAYS:].mean(axis=0))
+    volatility = np.maximum(np.sqrt(variance[-len(window) - 1 :]), floor)
+    shocks = np.divide(window, volatility[:-1], out=np.zeros_like(window), where=window != 0)
+    return FhsModel(shocks, volatility[-1])

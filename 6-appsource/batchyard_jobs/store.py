@@ -1,0 +1,89 @@
+"""A store: named objects in a folder, each written whole or not at all."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.errors import BatchyardError, InputError
+
+# The variables through which a team's ConfigMap gives a job its stores.
+DATA_VARIABLE = "BATCHYARD_DATA"
+RESULTS_VARIABLE = "BATCHYARD_RESULTS"
+
+
+class Store:
+    def __init__(self, location: str | Path) -> None:
+        if "://" in str(location):
+            raise InputError(
+                f"The store {location} is not a folder; buckets are not supported yet.",
+                hint="Give the path of a folder.",
+            )
+        self._folder = Path(location).absolute()
+
+    def locate(self, key: str = "") -> str:
+        """Where a person finds the object."""
+        return str(self._path(key))
+
+    def within(self, prefix: str) -> "Store":
+        return Store(self._path(prefix))
+
+    def exists(self, key: str) -> bool:
+        return self._path(key).is_file()
+
+    def names(self) -> list[str]:
+        """The objects at the top of the store, sorted."""
+        if not self._folder.is_dir():
+            return []
+        entries = self._folder.iterdir()
+        return sorted(e.name for e in entries if e.is_file() and not e.name.startswith("."))
+
+    def read(self, key: str) -> bytes:
+        try:
+            return self._path(key).read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {self.locate(key)}: {error.strerror}.",
+                hint="Check the path and its permissions.",
+            ) from error
+
+    def write(self, key: str, content: bytes | str) -> None:
+        try:
+            write_atomically(self._path(key), content)
+        except OSError as error:
+            raise BatchyardError(
+                f"Cannot write {self.locate(key)}: {error.strerror}.",
+                hint="Check the folder's permissions and the free space on its disk.",
+            ) from error
+
+    def read_document(self, key: str, *, format_version: int) -> dict[str, Any]:
+        """A JSON object whose format is no newer than the caller understands."""
+        try:
+            document: dict[str, Any] = json.loads(self.read(key))
+            is_newer = document["format_version"] > format_version
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self.locate(key)} is damaged, or batchyard did not write it.",
+                hint="Restore the file, or move it away.",
+            ) from error
+        if is_newer:
+            raise InputError(
+                f"{self.locate(key)} has format {document['format_version']}, and this "
+                f"batchyard reads up to format {format_version}.",
+                hint="Upgrade batchyard.",
+            )
+        return document
+
+    def write_document(self, key: str, document: Mapping[str, Any], *, format_version: int) -> None:
+        versioned = {"format_version": format_version, **document}
+        self.write(key, json.dumps(versioned, indent=2, allow_nan=False) + "\n")
+
+    def _path(self, key: str) -> Path:
+        name = PurePosixPath(key)
+        if name.is_absolute() or ".." in name.parts:
+            raise InputError(
+                f"The name {key!r} points outside the store {self._folder}.",
+                hint="Use a name with no '..' and no leading '/'.",
+            )
+        return self._folder / name

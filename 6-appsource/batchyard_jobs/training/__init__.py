@@ -1,0 +1,1 @@
+"""A Keras model that reads handwritten digits."""

@@ -1,0 +1,19 @@
+"""What a user chooses for a training run."""
+
+from dataclasses import dataclass
+
+from batchyard_jobs.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings:
+    epochs: int = 8
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.epochs < 1:
+            raise InputError(f"--epochs {self.epochs} is out of range.", hint="Use 1 or more.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(
+                f"--seed {self.seed} is out of range.", hint=f"Use a number from 0 to {2**31 - 1:,}."
+            )
