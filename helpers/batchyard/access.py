@@ -1,0 +1,63 @@
+"""Choosing the cluster, the team and the credentials for a command."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from batchyard import InputError
+from batchyard.cluster.api import Api
+from batchyard.cluster.teams import Team, teams_of
+from batchyard.local.layout import Layout
+from batchyard.local.status import require_running, unknown_team
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    """Without `kubeconfig`: KUBECONFIG, or else the local platform. Never ~/.kube/config."""
+
+    kubeconfig: str | None = None
+    context: str | None = None
+    env: str | None = None
+
+    def team(self, name: str) -> Team:
+        return self.teams(name)[0]
+
+    def teams(self, name: str | None = None) -> list[Team]:
+        """The named team, or all of them."""
+        layout = Layout()
+        chosen = self.kubeconfig or os.environ.get("KUBECONFIG") or str(layout.admin_kubeconfig)
+        path = Path(os.path.realpath(os.path.expanduser(chosen)))  # noqa: PTH111 (may be a list)
+        if path.is_relative_to(layout.private):
+            require_running(layout)
+        api = Api(chosen, context=self.context)
+        teams = self._select(teams_of(api), name, api)
+        if path != layout.admin_kubeconfig:
+            return teams
+        # The local administrator acts for a team with that team's own credentials.
+        return [_signed_in(team, layout.team_kubeconfig(team.name)) for team in teams]
+
+    def _select(self, teams: list[Team], name: str | None, api: Api) -> list[Team]:
+        if not teams:
+            raise InputError(
+                f"The cluster at {api.server} has no batchyard teams.",
+                hint="Apply stage 3 to it, or unset KUBECONFIG to use the local platform.",
+            )
+        served = sorted({team.env for team in teams})
+        if self.env is not None and self.env not in served:
+            raise InputError(
+                f"The cluster at {api.server} does not serve the environment {self.env!r}.",
+                hint=f"Use --env {' or '.join(served)}, or another cluster's kubeconfig.",
+            )
+        teams = [team for team in teams if self.env in (None, team.env)]
+        if name is not None and name not in (known := [team.name for team in teams]):
+            raise unknown_team(name, known)
+        return [team for team in teams if name in (None, team.name)]
+
+
+def _signed_in(team: Team, kubeconfig: Path) -> Team:
+    if not kubeconfig.exists():
+        raise InputError(
+            f"The local platform has no credentials for {team.name} yet.",
+            hint="Run `batchyard local up` from the blueprint that has this team.",
+        )
+    return replace(team, api=Api(str(kubeconfig)))

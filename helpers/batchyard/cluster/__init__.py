@@ -1,0 +1,1 @@
+"""Working with a cluster, local or not, as one of its teams."""

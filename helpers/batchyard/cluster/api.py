@@ -1,0 +1,175 @@
+"""A Kubernetes API server, spoken to in plain dictionaries."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import urllib3
+
+from batchyard import BatchyardError, InputError
+
+Object = dict[str, Any]
+
+KUEUE_VERSION = "kueue.x-k8s.io/v1beta2"
+_CONNECT_SECONDS = 5
+_READ_SECONDS = 60
+
+
+class ApiError(BatchyardError):
+    """The server answered, and refused."""
+
+    def __init__(self, status: int, message: str) -> None:
+        if status in (401, 403):
+            hint = "Check that these credentials belong to the team, or to its group."
+        elif status < 500:
+            hint = "Correct the value that the cluster names."
+        else:
+            hint = "Try again. On the local platform, run `batchyard local up` first."
+        super().__init__(f"The cluster refused the request: {message}", hint=hint)
+        self.status = status
+        self.exit_status = 2 if status < 500 else 1
+
+
+class UnreachableError(BatchyardError):
+    def __init__(self, server: str, cause: object) -> None:
+        super().__init__(
+            f"Cannot reach the cluster at {server}: {cause}",
+            hint="Check that it is running, and that the kubeconfig is the right one.",
+        )
+
+
+def path_of(api_version: str, plural: str, namespace: str = "", name: str = "") -> str:
+    root = "/api/v1" if api_version == "v1" else f"/apis/{api_version}"
+    scope = f"/namespaces/{namespace}" if namespace else ""
+    return f"{root}{scope}/{plural}" + (f"/{name}" if name else "")
+
+
+def path_of_object(body: Object) -> str:
+    """Holds for the kinds that batchyard handles, whose plurals are all regular."""
+    metadata = body["metadata"]
+    plural = body["kind"].lower() + "s"
+    return path_of(body["apiVersion"], plural, metadata.get("namespace", ""), metadata["name"])
+
+
+def condition_of(body: Object, kind: str) -> Object:
+    """The status condition of that type, or an empty one."""
+    conditions = body.get("status", {}).get("conditions") or []
+    return next((condition for condition in conditions if condition["type"] == kind), {})
+
+
+def has_condition(body: Object, kind: str) -> bool:
+    return condition_of(body, kind).get("status") == "True"
+
+
+class Api:
+    def __init__(self, kubeconfig: str, *, context: str | None = None) -> None:
+        from kubernetes import client, config
+
+        settings = client.Configuration()
+        try:
+            config.load_kube_config(kubeconfig, context, settings, persist_config=False)
+        except Exception as error:  # A malformed file raises almost anything.
+            raise InputError(
+                f"Cannot use the kubeconfig {kubeconfig}: {' '.join(str(error).split())}",
+                hint="Check the file, and the context if you named one.",
+            ) from error
+        if urlsplit(settings.host).hostname in ("127.0.0.1", "localhost", "::1"):
+            settings.proxy = None
+        settings.retries = False
+        settings.connection_pool_maxsize = 32
+        self.server: str = settings.host
+        self._client = client.ApiClient(settings)
+
+    def get(self, path: str, **query: str) -> Object:
+        return self._json("GET", path, query)
+
+    def find(self, path: str) -> Object | None:
+        try:
+            return self.get(path)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def items(self, path: str, **query: str) -> list[Object]:
+        return list(self.get(path, **query)["items"])
+
+    def create(self, path: str, body: Object, **query: str) -> Object:
+        return self._json("POST", path, query, body)
+
+    def apply(self, body: Object, *, subresource: str = "") -> Object:
+        """Server-side apply."""
+        path = path_of_object(body) + (f"/{subresource}" if subresource else "")
+        query = {"fieldManager": "batchyard", "force": "true"}
+        return self._json("PATCH", path, query, body, "application/apply-patch+yaml")
+
+    def patch(self, path: str, body: Object) -> Object:
+        return self._json("PATCH", path, {}, body, "application/strategic-merge-patch+json")
+
+    def delete(self, path: str, **options: object) -> None:
+        self._json("DELETE", path, {}, {"apiVersion": "v1", "kind": "DeleteOptions", **options})
+
+    def lines(self, path: str, *, idle_seconds: int | None = None, **query: str) -> Iterator[bytes]:
+        """A log or a watch, line by line as it arrives."""
+        with self._response("GET", path, query, None, "application/json", idle_seconds) as response:
+            pending = b""
+            for chunk in response.stream():
+                *complete, pending = (pending + chunk).split(b"\n")
+                yield from (line + b"\n" for line in complete)
+            if pending:
+                yield pending
+
+    def _json(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, str],
+        body: Object | None = None,
+        content_type: str = "application/json",
+    ) -> Object:
+        with self._response(method, path, query, body, content_type, _READ_SECONDS) as response:
+            try:
+                return dict(json.loads(response.data))
+            except ValueError as error:
+                raise UnreachableError(self.server, "its answer is not JSON.") from error
+
+    @contextmanager
+    def _response(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, str],
+        body: Object | None,
+        content_type: str,
+        read_seconds: int | None,
+    ) -> Iterator[urllib3.HTTPResponse]:
+        from kubernetes.client.exceptions import ApiException
+
+        _, url, headers, _, _ = self._client.param_serialize(
+            method,
+            path,
+            header_params={"Content-Type": content_type, "Accept": "application/json, */*"},
+            auth_settings=["BearerToken"],
+        )
+        url += f"?{urlencode(query)}" if query else ""
+        try:
+            timeout = (_CONNECT_SECONDS, read_seconds)
+            response = self._client.call_api(method, url, headers, body, None, timeout).response
+            try:
+                if response.status >= 400:
+                    raise ApiError(response.status, _refusal(response.data))
+                yield response
+            finally:
+                response.close()
+                response.release_conn()
+        except (urllib3.exceptions.HTTPError, ApiException, OSError) as error:
+            cause = " ".join(str(error.__cause__ or error).split())
+            raise UnreachableError(self.server, cause) from error
+
+
+def _refusal(content: bytes) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(content)["message"])
+    return content.decode(errors="replace").strip()[:500]

@@ -1,0 +1,76 @@
+"""The teams of a cluster, read from the ClusterQueues that stage 3 made."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from batchyard import InputError
+from batchyard.cluster.api import KUEUE_VERSION, Api, ApiError, Object, path_of
+from batchyard_jobs.store import DATA_VARIABLE, RESULTS_VARIABLE, Store
+
+# The tenancy module makes these two in every team's namespace.
+DEFAULTS_CONFIG_MAP = "batchyard"
+JOB_SERVICE_ACCOUNT = "batchyard-job"
+IMAGE_VARIABLE = "BATCHYARD_IMAGE"
+
+
+@dataclass(frozen=True)
+class Team:
+    name: str
+    env: str
+    namespace: str
+    local_queue: str
+    cluster_queue: Object
+    api: Api
+
+    @property
+    def image(self) -> str:
+        return self._default(IMAGE_VARIABLE)
+
+    @property
+    def data_store(self) -> Store:
+        return Store(self._default(DATA_VARIABLE))
+
+    @property
+    def results_store(self) -> Store:
+        return Store(self._default(RESULTS_VARIABLE))
+
+    @cached_property
+    def defaults(self) -> dict[str, str]:
+        config_map = self.api.find(path_of("v1", "configmaps", self.namespace, DEFAULTS_CONFIG_MAP))
+        return dict((config_map or {}).get("data", {}))
+
+    def cohort(self) -> list[Object]:
+        """The ClusterQueues whose idle quota this team can use, its own included."""
+        cohort = self.cluster_queue["spec"].get("cohortName")
+        if not cohort:
+            return [self.cluster_queue]
+        queues = self.api.items(path_of(KUEUE_VERSION, "clusterqueues"))
+        return [queue for queue in queues if queue["spec"].get("cohortName") == cohort]
+
+    def _default(self, variable: str) -> str:
+        if variable not in self.defaults:
+            raise InputError(
+                f"The ConfigMap {DEFAULTS_CONFIG_MAP} in {self.namespace} has no {variable}.",
+                hint="Apply stage 3 again; on the local platform, run `batchyard local up`.",
+            )
+        return self.defaults[variable]
+
+
+def teams_of(api: Api) -> list[Team]:
+    try:
+        queues = api.items(path_of(KUEUE_VERSION, "clusterqueues"), labelSelector="batchyard/team")
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        queues = []
+    return [
+        Team(
+            name=queue["metadata"]["labels"]["batchyard/team"],
+            env=queue["metadata"]["labels"]["batchyard/env"],
+            namespace=queue["metadata"]["annotations"]["batchyard/namespace"],
+            local_queue=queue["metadata"]["annotations"]["batchyard/local-queue"],
+            cluster_queue=queue,
+            api=api,
+        )
+        for queue in queues
+    ]

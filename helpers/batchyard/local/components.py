@@ -1,0 +1,64 @@
+"""The platform's processes, and what they share while they start."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from batchyard.local.layout import Layout
+from batchyard.local.processes import Daemon
+from batchyard.local.state import State, free_port
+
+if TYPE_CHECKING:
+    from batchyard.local.credentials import Authority
+    from batchyard.programs.cache import Programs
+
+# Requests a second that each controller may make. The defaults suit a server that is shared.
+CLIENT_QPS = 500
+CLIENT_BURST = 1000
+
+
+class Daemons:
+    def __init__(self, layout: Layout) -> None:
+        self.etcd = Daemon("etcd", layout)
+        self.api_server = Daemon("kube-apiserver", layout)
+        self.controller_manager = Daemon("kube-controller-manager", layout)
+        self.scheduler = Daemon("kube-scheduler", layout)
+        self.kueue = Daemon("kueue", layout)
+        self.node = Daemon("node", layout)
+        self.in_start_order = (
+            self.etcd,
+            self.api_server,
+            self.controller_manager,
+            self.scheduler,
+            self.kueue,
+            self.node,
+        )
+
+    @property
+    def serve_the_api(self) -> bool:
+        return self.etcd.is_running and self.api_server.is_running
+
+
+@dataclass(frozen=True)
+class Startup:
+    layout: Layout
+    state: State
+    daemons: Daemons
+    authority: "Authority"
+    programs: "Programs"
+
+    def port_for(self, daemon: Daemon) -> int:
+        known = self.state.ports.get(daemon.name)
+        if known is None or not daemon.is_running:
+            known = self.state.ports[daemon.name] = free_port(preferred=known)
+            self.state.save(self.layout)
+        return known
+
+    def kubeconfig_for(self, identity: str, *, user: str, group: str | None = None) -> Path:
+        return self.authority.write_kubeconfig(
+            self.layout.kubeconfig(identity), port=self.api_port, user=user, group=group
+        )
+
+    @property
+    def api_port(self) -> int:
+        return self.state.ports[self.daemons.api_server.name]

@@ -1,0 +1,123 @@
+"""Starting etcd, the API server, the controller manager and the scheduler."""
+
+import platform
+from contextlib import suppress
+
+from batchyard import BatchyardError
+from batchyard.cluster.api import Api
+from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
+from batchyard.local.credentials import NODE_CLIENT
+from batchyard.local.layout import LOOPBACK
+from batchyard.local.processes import Launch
+from batchyard.programs.catalogue import API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER, Program
+
+# Sockets in the private working folder, so etcd has no port.
+_ETCD_CLIENT_URL = "unix://client:0"
+_ETCD_PEER_URL = "unix://peer:0"
+
+
+def start_control_plane(startup: Startup) -> Api:
+    """Gives the administrator's connection."""
+    daemons = startup.daemons
+    daemons.etcd.ensure(_etcd(startup))
+    daemons.api_server.ensure(_api_server(startup))
+    api = Api(str(startup.kubeconfig_for("admin", user="admin", group="system:masters")))
+    daemons.api_server.wait_until_ready(lambda: not daemons.etcd.is_running or _is_ready(api))
+    daemons.etcd.wait_until_ready(lambda: True)
+    daemons.controller_manager.ensure(_controller_manager(startup))
+    daemons.scheduler.ensure(_scheduler(startup))
+    return api
+
+
+def _is_ready(api: Api) -> bool:
+    with suppress(BatchyardError):
+        return list(api.lines("/readyz", idle_seconds=5)) == [b"ok"]
+    return False
+
+
+def _etcd(startup: Startup) -> Launch:
+    is_arm = platform.machine() in ("aarch64", "arm64")
+    return Launch(
+        [
+            startup.programs[ETCD],
+            "--name=local",
+            f"--data-dir={startup.layout.etcd}",
+            f"--listen-client-urls={_ETCD_CLIENT_URL}",
+            f"--advertise-client-urls={_ETCD_CLIENT_URL}",
+            f"--listen-peer-urls={_ETCD_PEER_URL}",
+            f"--initial-advertise-peer-urls={_ETCD_PEER_URL}",
+            f"--initial-cluster=local={_ETCD_PEER_URL}",
+            # A lone member elects itself; the default makes it wait a second or more first.
+            "--heartbeat-interval=50",
+            "--election-timeout=250",
+            "--logger=zap",
+        ],
+        {"ETCD_UNSUPPORTED_ARCH": "arm64"} if is_arm else {},
+    )
+
+
+def _api_server(startup: Startup) -> Launch:
+    authority = startup.authority
+    serving = authority.server("kube-apiserver")
+    node_client = authority.client(NODE_CLIENT)
+    return Launch(
+        [
+            startup.programs[API_SERVER],
+            f"--etcd-servers={_ETCD_CLIENT_URL}",
+            f"--bind-address={LOOPBACK}",
+            f"--advertise-address={LOOPBACK}",
+            f"--secure-port={startup.port_for(startup.daemons.api_server)}",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            f"--tls-cert-file={serving}",
+            f"--tls-private-key-file={serving}",
+            "--anonymous-auth=false",
+            f"--client-ca-file={authority.certificate}",
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            f"--service-account-key-file={authority.service_account_key}",
+            f"--service-account-signing-key-file={authority.service_account_key}",
+            f"--kubelet-certificate-authority={authority.certificate}",
+            f"--kubelet-client-certificate={node_client}",
+            f"--kubelet-client-key={node_client}",
+            "--kubelet-preferred-address-types=InternalIP",
+            # As on GKE: a pod that asks for a GPU tolerates the GPU nodes' taint.
+            "--enable-admission-plugins=ExtendedResourceToleration",
+            # Without this, a user's open watch holds `down` up for a minute.
+            "--shutdown-watch-termination-grace-period=1s",
+            "--profiling=false",
+        ]
+    )
+
+
+def _controller_manager(startup: Startup) -> Launch:
+    return _controller(
+        startup,
+        CONTROLLER_MANAGER,
+        "--use-service-account-credentials",
+        f"--root-ca-file={startup.authority.certificate}",
+        f"--service-account-private-key-file={startup.authority.service_account_key}",
+        # The default is a folder under /usr, which it tries to create.
+        f"--flex-volume-plugin-dir={startup.layout.run / 'volume-plugins'}",
+        "--node-monitor-period=1s",
+    )
+
+
+def _scheduler(startup: Startup) -> Launch:
+    return _controller(startup, SCHEDULER)
+
+
+def _controller(startup: Startup, program: Program, *flags: str) -> Launch:
+    kubeconfig = startup.kubeconfig_for(program.name, user=f"system:{program.name}")
+    return Launch(
+        [
+            startup.programs[program],
+            f"--kubeconfig={kubeconfig}",
+            "--secure-port=0",
+            "--leader-elect=false",
+            f"--kube-api-qps={CLIENT_QPS}",
+            f"--kube-api-burst={CLIENT_BURST}",
+            *flags,
+        ],
+        settings=kubeconfig.read_text(),
+    )

@@ -1,0 +1,117 @@
+"""Installing Kueue, and running its controller as a process beside the API server."""
+
+import base64
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from batchyard.cluster.api import KUEUE_VERSION, Api, ApiError, Object, has_condition, path_of
+from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
+from batchyard.local.layout import LOOPBACK
+from batchyard.local.processes import Launch
+from batchyard.programs.catalogue import KUEUE, KUEUE_MANIFESTS
+from batchyard.waiting import wait_until
+from batchyard_jobs.atomic import write_atomically
+
+_NAMESPACE = "kueue-system"
+_USER = f"system:serviceaccount:{_NAMESPACE}:kueue-controller-manager"
+_WEBHOOK_SERVICE = "kueue-webhook-service"
+_CERTIFICATE_SECRET = path_of("v1", "secrets", _NAMESPACE, "kueue-webhook-server-cert")
+# These serve only a controller that runs in a pod.
+_LEFT_OUT = ("Deployment", "APIService", "ConfigMap", "Service")
+
+
+def start_kueue(startup: Startup, api: Api, configuration: Object) -> None:
+    daemon = startup.daemons.kueue
+    port = startup.port_for(daemon)
+    certificates = startup.layout.kueue / "certificates"
+    settings = yaml.safe_dump(_local_configuration(configuration, port, certificates))
+    settings_file = startup.layout.kueue / "configuration.yaml"
+    kubeconfig = startup.kubeconfig_for(daemon.name, user=_USER)
+    launch = Launch(
+        [startup.programs[KUEUE], f"--config={settings_file}", f"--kubeconfig={kubeconfig}"],
+        settings=settings + kubeconfig.read_text(),
+    )
+    if not daemon.runs(launch):
+        daemon.stop()
+        frameworks = configuration["integrations"]["frameworks"]
+        _install(api, list(_local_objects(startup.programs[KUEUE_MANIFESTS], port, frameworks)))
+        write_atomically(settings_file, settings)
+        daemon.ensure(launch)
+    daemon.wait_until_ready(lambda: _mount_certificate(api, certificates) and _webhook_answers(api))
+
+
+def _local_configuration(shared: Object, port: int, certificates: Path) -> Object:
+    return shared | {
+        "namespace": _NAMESPACE,
+        "webhook": {"host": LOOPBACK, "port": port, "certDir": str(certificates)},
+        "health": {"healthProbeBindAddress": "0"},
+        "metrics": {"bindAddress": "0"},
+        "leaderElection": {"leaderElect": False},
+        "clientConnection": {"qps": CLIENT_QPS, "burst": CLIENT_BURST},
+        # The visibility server would listen on every address.
+        "featureGates": shared.get("featureGates", {}) | {"VisibilityOnDemand": False},
+    }
+
+
+def _local_objects(manifests: Path, port: int, frameworks: list[str]) -> Iterator[Object]:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    for body in yaml.load_all(manifests.read_bytes(), loader):
+        if not body or body["kind"] in _LEFT_OUT:
+            continue
+        if "webhooks" in body:
+            body["webhooks"] = [hook for hook in body["webhooks"] if _is_served(hook, frameworks)]
+        conversion = body.get("spec", {}).get("conversion", {}).get("webhook")
+        for hook in [conversion] if conversion else body.get("webhooks", []):
+            hook["clientConfig"]["service"]["port"] = port
+        yield body
+    yield {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": _WEBHOOK_SERVICE, "namespace": _NAMESPACE},
+        "spec": {"type": "ExternalName", "externalName": LOOPBACK},
+    }
+
+
+def _is_served(hook: Object, frameworks: list[str]) -> bool:
+    """Kueue's own kinds, and the integrations that are on: batch/job has mjob.kb.io."""
+    if KUEUE_VERSION.split("/")[0] in hook["rules"][0]["apiGroups"]:
+        return True
+    return any(hook["name"][1:] == f"{name.split('/')[-1]}.kb.io" for name in frameworks)
+
+
+def _install(api: Api, objects: list[Object]) -> None:
+    for body in objects:
+        if body["kind"] == "Namespace":
+            api.apply(body)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(api.apply, objects))
+    # Kueue exits if its kinds are not served when it starts, and its log then says so.
+    definitions = path_of("apiextensions.k8s.io/v1", "customresourcedefinitions")
+    wait_until(
+        lambda: all(has_condition(crd, "Established") for crd in api.items(definitions)), seconds=30
+    )
+
+
+def _mount_certificate(api: Api, folder: Path) -> bool:
+    """Copy the certificate that Kueue issued itself, as a kubelet's Secret volume would."""
+    data = api.get(_CERTIFICATE_SECRET).get("data", {})
+    # Kueue goes on once it sees the certificate, so the key comes first.
+    for name in ("tls.key", "tls.crt"):
+        if name not in data:
+            return False
+        content = base64.b64decode(data[name])
+        if not (folder / name).exists() or (folder / name).read_bytes() != content:
+            write_atomically(folder / name, content, mode=0o600)
+    return True
+
+
+def _webhook_answers(api: Api) -> bool:
+    probe = {"apiVersion": KUEUE_VERSION, "kind": "ResourceFlavor"}
+    with suppress(ApiError):
+        body = probe | {"metadata": {"generateName": "probe-"}}
+        return bool(api.create(path_of(KUEUE_VERSION, "resourceflavors"), body, dryRun="All"))
+    return False

@@ -1,0 +1,43 @@
+"""Started by `batchyard local up`."""
+
+import argparse
+import logging
+import signal
+import threading
+from pathlib import Path
+
+from batchyard.cluster.api import Api
+from batchyard.local.node.agent import Agent
+from batchyard.local.node.heartbeat import keep_nodes_ready
+from batchyard.local.node.log_server import LogServer
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--kubeconfig", required=True)
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--certificate", type=Path, required=True)
+    parser.add_argument("--client-ca", type=Path, required=True)
+    parser.add_argument("--pods", type=Path, required=True, help="folder for pods' files and logs")
+    parser.add_argument("--path", required=True, help="the PATH of every pod")
+    options = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+
+    ending = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: ending.set())
+    api = Api(options.kubeconfig)
+    agent = Agent(api, pods_folder=options.pods, search_path=options.path)
+    server = LogServer(options.port, options.certificate, options.client_ca, agent)
+    threads = [
+        threading.Thread(target=work, daemon=True)
+        for work in (server.serve_forever, agent.follow_pods, lambda: keep_nodes_ready(api))
+    ]
+    for thread in threads:
+        thread.start()
+    # An agent that has lost a thread exits, so that `local status` shows it and `up` mends it.
+    while all(thread.is_alive() for thread in threads) and not ending.wait(1):
+        pass
+    agent.shut_down()
+
+
+main()

@@ -1,0 +1,110 @@
+"""Following the pods that the scheduler has bound, and keeping a runner for each."""
+
+import json
+import logging
+import shutil
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from batchyard import BatchyardError
+from batchyard.cluster.api import Api, ApiError, Object, path_of
+from batchyard.local.node.logs import LogFiles
+from batchyard.local.node.pod import PodRunner, StopCause
+
+_PODS = path_of("v1", "pods")
+_BOUND = "spec.nodeName!="
+_WATCH_SECONDS = 300
+# As in a graceful node shutdown, a pod gets its grace period up to a limit.
+SHUTDOWN_GRACE_SECONDS = 10
+
+
+class Agent:
+    def __init__(self, api: Api, *, pods_folder: Path, search_path: str) -> None:
+        self._api = api
+        self._folder = pods_folder
+        self._search_path = search_path
+        self._lock = threading.Lock()
+        self._shutting_down = False
+        self._pods: dict[str, Object] = {}
+        self._runners: dict[str, PodRunner] = {}
+        self.logs = LogFiles(pods_folder)
+
+    def follow_pods(self) -> None:
+        while True:
+            try:
+                self._list_and_watch()
+            except BatchyardError as error:
+                logging.warning("watch: %s", error)
+                time.sleep(1)
+
+    def find_pod(self, namespace: str, name: str) -> Object | None:
+        with self._lock:
+            for pod in self._pods.values():
+                if (pod["metadata"]["namespace"], pod["metadata"]["name"]) == (namespace, name):
+                    return pod
+        return None
+
+    def shut_down(self) -> None:
+        with self._lock:
+            self._shutting_down = True
+            runners = list(self._runners.values())
+        for runner in runners:
+            runner.stop(StopCause.SHUTDOWN, min(runner.grace_seconds, SHUTDOWN_GRACE_SECONDS))
+        deadline = time.monotonic() + SHUTDOWN_GRACE_SECONDS + 3
+        for runner in runners:
+            runner.join(max(0, deadline - time.monotonic()))
+
+    def _list_and_watch(self) -> None:
+        listing = self._api.get(_PODS, fieldSelector=_BOUND)
+        present = {pod["metadata"]["uid"] for pod in listing["items"]}
+        for uid in {*self._pods, *(folder.name for folder in self._folder.glob("*"))} - present:
+            self._forget(uid)
+        for pod in listing["items"]:
+            self._update(pod)
+        for line in self._api.lines(
+            _PODS,
+            idle_seconds=_WATCH_SECONDS + 30,
+            watch="true",
+            fieldSelector=_BOUND,
+            resourceVersion=listing["metadata"]["resourceVersion"],
+            timeoutSeconds=str(_WATCH_SECONDS),
+        ):
+            event = json.loads(line)
+            if event["type"] == "ERROR":
+                return
+            if event["type"] == "DELETED":
+                self._forget(event["object"]["metadata"]["uid"])
+            else:
+                self._update(event["object"])
+
+    def _update(self, pod: Object) -> None:
+        metadata = pod["metadata"]
+        uid = metadata["uid"]
+        has_ended = pod["status"].get("phase") in ("Succeeded", "Failed")
+        with self._lock:
+            self._pods[uid] = pod
+            runner = self._runners.get(uid)
+            if runner is None and not has_ended and not self._shutting_down:
+                runner = PodRunner(self._api, pod, self._folder / uid, self.logs, self._search_path)
+                self._runners[uid] = runner
+                runner.start()
+        if runner and has_ended:
+            # Usually it has stopped already. If a controller failed the pod, it has not.
+            runner.stop(StopCause.DELETION, 0)
+        elif runner and "deletionTimestamp" in metadata:
+            runner.stop(StopCause.DELETION, metadata["deletionGracePeriodSeconds"])
+        if has_ended and metadata.get("deletionGracePeriodSeconds"):
+            path = path_of("v1", "pods", metadata["namespace"], metadata["name"])
+            with suppress(ApiError):
+                self._api.delete(path, gracePeriodSeconds=0, preconditions={"uid": uid})
+
+    def _forget(self, uid: str) -> None:
+        with self._lock:
+            self._pods.pop(uid, None)
+            runner = self._runners.pop(uid, None)
+        if runner:
+            runner.stop(StopCause.REMOVAL, 0)
+            runner.join(5)
+        shutil.rmtree(self._folder / uid, ignore_errors=True)

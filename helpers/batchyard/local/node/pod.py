@@ -1,0 +1,167 @@
+"""Running one pod to its end, and reporting its status."""
+
+import enum
+import logging
+import math
+import shutil
+import threading
+import time
+from pathlib import Path
+
+from batchyard import BatchyardError
+from batchyard.cluster.api import Api, ApiError, Object, path_of
+from batchyard.local.node import environment
+from batchyard.local.node.container import Container
+from batchyard.local.node.limits import refusal
+from batchyard.local.node.logs import LogFiles
+from batchyard.local.node.pod_status import Failure, PodStatus
+from batchyard.local.node.process import ContainerProcess
+from batchyard_jobs.devices import SPOOFED_DEVICES_VARIABLE
+
+_TICK_SECONDS = 0.25
+
+
+class StopCause(enum.Enum):
+    """The value is what the pod then fails with, whatever its containers' exit codes."""
+
+    DELETION = None
+    REMOVAL = Failure("Removed", "The pod was removed from the cluster.")
+    DEADLINE = Failure("DeadlineExceeded", "The pod ran longer than its activeDeadlineSeconds.")
+    SHUTDOWN = Failure("Terminated", "The local platform was stopped.", is_disruption=True)
+
+
+_NODE_DIED = Failure("NodeLost", "The node stopped while the pod ran.", is_disruption=True)
+
+
+class PodRunner(threading.Thread):
+    def __init__(self, api: Api, pod: Object, folder: Path, logs: LogFiles, path: str) -> None:
+        super().__init__(daemon=True)
+        spec = pod["spec"]
+        self.grace_seconds: int = spec.get("terminationGracePeriodSeconds", 30)
+        self._api = api
+        self._pod = pod
+        self._folder = folder
+        self._logs = logs
+        self._search_path = path
+        policy = spec["restartPolicy"]
+        init_policy = "OnFailure" if policy == "Always" else policy
+        self._init = [Container(c, restart_policy=init_policy) for c in spec.get("initContainers", [])]
+        self._main = [Container(c, restart_policy=policy) for c in spec["containers"]]
+        self._status = PodStatus(self._init, self._main)
+        self._published: Object = {}
+        self._wake = threading.Event()
+        self._deadline = time.monotonic() + spec.get("activeDeadlineSeconds", math.inf)
+        self._stop_cause: StopCause | None = None
+        self._kill_at = math.inf
+        self._sent_sigterm = False
+        if "deletionTimestamp" in pod["metadata"]:
+            self.stop(StopCause.DELETION, 0)
+
+    def stop(self, cause: StopCause, grace_seconds: float) -> None:
+        """SIGTERM now, and SIGKILL after the grace period. A later call can shorten it."""
+        self._kill_at = min(self._kill_at, time.monotonic() + grace_seconds)
+        if self._stop_cause is None or cause is StopCause.REMOVAL:
+            self._stop_cause = cause
+        self._wake.set()
+
+    def run(self) -> None:
+        self._admit()
+        while True:
+            self._wake.clear()
+            if not self._status.has_ended:
+                self._advance()
+            if self._publish() and self._status.has_ended:
+                shutil.rmtree(self._folder / "work", ignore_errors=True)
+                return
+            self._wake.wait(_TICK_SECONDS)
+
+    def _admit(self) -> None:
+        if self._folder.exists():
+            # An earlier agent began this pod, and its processes died with that agent.
+            self._status.conclude(_NODE_DIED)
+        elif message := refusal(self._pod):
+            if self._pod["spec"]["restartPolicy"] == "Always":
+                # A ReplicaSet would replace a failed pod at once, and for ever.
+                for container in self._init + self._main:
+                    container.wait("UnsupportedByStandInNode", message, seconds=math.inf)
+            else:
+                self._status.conclude(Failure("UnsupportedByStandInNode", message))
+
+    def _advance(self) -> None:
+        if time.monotonic() >= self._deadline:
+            self.stop(StopCause.DEADLINE, self.grace_seconds)
+        cause = self._stop_cause
+        for container in self._init + self._main:
+            container.notice_exit(may_restart=cause is None)
+        if cause:
+            self._wind_down(cause)
+            return
+        unfinished_init = [container for container in self._init if not container.has_succeeded]
+        for container in unfinished_init[:1] or self._main:
+            if container.is_due:
+                self._launch(container)
+
+    def _wind_down(self, cause: StopCause) -> None:
+        processes = [c.process for c in self._init + self._main if c.process]
+        for process in processes:
+            if not self._sent_sigterm:
+                process.terminate()
+            if time.monotonic() >= self._kill_at:
+                process.kill()
+        self._sent_sigterm = True
+        if not processes:
+            self._status.conclude(cause.value)
+
+    def _launch(self, container: Container) -> None:
+        spec = container.spec
+        try:
+            declared = environment.declared_variables(self._api, self._pod, spec)
+        except BatchyardError as error:
+            container.wait("CreateContainerConfigError", error.message, seconds=1)
+            return
+        work = self._folder / "work"
+        variables = {
+            "PATH": self._search_path,
+            "HOME": str(work),
+            "TMPDIR": str(work / "tmp"),
+            "HOSTNAME": self._pod["spec"].get("hostname") or self._pod["metadata"]["name"],
+        }
+        if devices := environment.spoofed_devices(spec):
+            variables[SPOOFED_DEVICES_VARIABLE] = devices
+        variables |= declared
+        command = environment.command_line(spec, declared)
+        try:
+            (work / "tmp").mkdir(parents=True, exist_ok=True)
+            if "/" not in command[0] and not shutil.which(command[0], path=variables["PATH"]):
+                container.fail_to_start(
+                    f"{command[0]!r} is not on the pod's PATH. The stand-in node does not pull "
+                    f"{spec['image']}; it runs this machine's programs."
+                )
+                return
+            process = ContainerProcess(
+                command,
+                environment=variables,
+                folder=spec.get("workingDir") or str(work),
+                log=self._logs.writer(self._pod["metadata"]["uid"], spec["name"], container.runs),
+                on_exit=self._wake.set,
+            )
+        except (OSError, ValueError) as error:
+            container.fail_to_start(str(error))
+        else:
+            container.begin(process)
+
+    def _publish(self) -> bool:
+        """Whether the cluster has the current status, or no longer has the pod."""
+        status = self._status.render()
+        if status == self._published or self._stop_cause is StopCause.REMOVAL:
+            return True
+        metadata = self._pod["metadata"]
+        path = path_of("v1", "pods", metadata["namespace"], metadata["name"]) + "/status"
+        try:
+            self._api.patch(path, {"metadata": {"uid": metadata["uid"]}, "status": status})
+        except BatchyardError as error:
+            logging.warning("status of %s: %s", metadata["name"], error)
+            if not (isinstance(error, ApiError) and error.status in (404, 422)):
+                return False
+        self._published = status
+        return True

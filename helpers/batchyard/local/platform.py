@@ -1,0 +1,160 @@
+"""Bringing the local platform up and down."""
+
+import shutil
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from batchyard import BatchyardError, InputError
+from batchyard.blueprint import Blueprint
+from batchyard.cluster.api import KUEUE_VERSION, Api, path_of
+from batchyard.cluster.teams import teams_of
+from batchyard.local.components import Daemons, Startup
+from batchyard.local.control_plane import start_control_plane
+from batchyard.local.credentials import Authority
+from batchyard.local.kueue import start_kueue
+from batchyard.local.layout import Layout
+from batchyard.local.nodes import start_nodes
+from batchyard.local.state import State
+from batchyard.local.tenancy import apply_tenancy
+from batchyard.locking import exclusive
+from batchyard.programs import catalogue
+from batchyard.programs.cache import ProgramCache, Programs
+from batchyard.progress import SILENT, Progress
+from batchyard.samples import stage_samples
+from batchyard.terraform.mirror import TERRAFORM_PROGRAMS
+
+_USER_PROGRAMS = (catalogue.KUBECTL, catalogue.TERRAFORM, catalogue.ENVSUBST)
+
+
+def bring_up(
+    layout: Layout,
+    blueprint: Blueprint | None,
+    *,
+    allow_removal: bool = False,
+    progress: Progress = SILENT,
+) -> None:
+    """Start what is not running, and apply `blueprint` (the packaged one with None).
+
+    If the platform was down and this fails, it is down again afterwards.
+    """
+    kueue_configuration = (blueprint or Blueprint.packaged()).kueue_configuration()
+    _make_private_folder(layout)
+    programs = ProgramCache(progress=progress).ensure(_needed_programs())
+    with _turn(layout, progress):
+        daemons = Daemons(layout)
+        startup = Startup(layout, State.load(layout), daemons, Authority(layout), programs)
+        was_down = not any(daemon.is_running for daemon in daemons.in_start_order)
+        try:
+            with progress.step("Starting etcd and the Kubernetes control plane"):
+                api = start_control_plane(startup)
+            with progress.step("Starting Kueue"):
+                start_kueue(startup, api, kueue_configuration)
+            with progress.step("Applying teams and quotas with Terraform"):
+                apply_tenancy(
+                    blueprint,
+                    layout=layout,
+                    state=startup.state,
+                    programs=programs,
+                    allow_removal=allow_removal,
+                    progress=progress,
+                )
+                _write_team_kubeconfigs(startup)
+            with progress.step("Starting the stand-in nodes"):
+                start_nodes(startup, api)
+                _wait_for_queues(daemons, api)
+            _link_user_programs(layout, programs)
+            stage_samples([team.data_store for team in teams_of(api)], progress=progress)
+        except BaseException:
+            if was_down:
+                _stop(daemons)
+            raise
+
+
+def bring_down(layout: Layout, *, progress: Progress = SILENT) -> bool:
+    """Stop every process, pods too, and keep the state. Tells whether anything was running."""
+    if not layout.private.is_dir():
+        return False
+    with _turn(layout, progress):
+        daemons = Daemons(layout)
+        if not any(daemon.is_running for daemon in daemons.in_start_order):
+            return False
+        with progress.step("Stopping the local platform"):
+            _stop(daemons)
+        return True
+
+
+def _needed_programs() -> list[catalogue.Program]:
+    return [
+        catalogue.ETCD,
+        catalogue.API_SERVER,
+        catalogue.CONTROLLER_MANAGER,
+        catalogue.SCHEDULER,
+        catalogue.KUBECTL,
+        *([] if _system_has_envsubst() else [catalogue.ENVSUBST]),
+        *TERRAFORM_PROGRAMS,
+        catalogue.KUEUE_MANIFESTS,
+        catalogue.KUEUE,
+    ]
+
+
+def _system_has_envsubst() -> bool:
+    return shutil.which("envsubst", path="/usr/local/bin:/usr/bin:/bin") is not None
+
+
+def _turn(layout: Layout, progress: Progress) -> AbstractContextManager[None]:
+    lock = layout.private / "platform.lock"
+    return exclusive(lock, doing="starting or stopping the platform", progress=progress)
+
+
+def _make_private_folder(layout: Layout) -> None:
+    try:
+        layout.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        layout.private.chmod(0o700)
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep the platform's state in {layout.home}: {error.strerror}.",
+            hint="Set BATCHYARD_HOME to a folder that you can write to.",
+        ) from error
+
+
+def _stop(daemons: Daemons) -> None:
+    for daemon in reversed(daemons.in_start_order):
+        daemon.stop()
+
+
+def _write_team_kubeconfigs(startup: Startup) -> None:
+    """Each team signs in as a member of its group, so the same RBAC decides as in the cloud."""
+    current = {
+        startup.authority.write_kubeconfig(
+            startup.layout.team_kubeconfig(name),
+            port=startup.api_port,
+            user=f"member:{name}",
+            group=team["group"],
+            namespace=team["namespace"],
+        )
+        for name, team in startup.state.teams.items()
+    }
+    for removed in set(startup.layout.team_kubeconfigs.glob("*.yaml")) - current:
+        removed.unlink()
+
+
+def _wait_for_queues(daemons: Daemons, api: Api) -> None:
+    queues = path_of(KUEUE_VERSION, "localqueues")
+    daemons.kueue.wait_until_ready(
+        lambda: all(queue.get("status", {}).get("conditions") for queue in api.items(queues))
+    )
+    # The controller manager fills this role, and a team can do nothing until it has.
+    admin_role = path_of("rbac.authorization.k8s.io/v1", "clusterroles", name="admin")
+    daemons.controller_manager.wait_until_ready(lambda: api.get(admin_role).get("rules"))
+    daemons.scheduler.wait_until_ready(lambda: True)
+
+
+def _link_user_programs(layout: Layout, programs: Programs) -> None:
+    layout.user_programs.mkdir(exist_ok=True)
+    for program in _USER_PROGRAMS:
+        link = layout.user_programs / program.name
+        # Resolved first, as a program that the user supplies by name may be this very link.
+        target = programs[program].resolve() if program in programs else None
+        link.unlink(missing_ok=True)
+        if target:
+            link.symlink_to(target)

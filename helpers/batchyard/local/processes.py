@@ -1,0 +1,127 @@
+"""Background processes that outlive the command that started them.
+
+A process inherits a lock and holds it for as long as it lives. So a recorded id is used only
+while it is still ours, whatever reboots and reuse of ids have happened.
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from batchyard import BatchyardError
+from batchyard.local.layout import Layout
+from batchyard.waiting import wait_until
+from batchyard_jobs.atomic import write_atomically
+
+_START_SECONDS = 120
+_STOP_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Sequence[str | Path]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # What the process reads once at start, so that a change restarts it.
+    settings: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        text = json.dumps([[str(word) for word in self.command], self.settings])
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Daemon:
+    def __init__(self, name: str, layout: Layout) -> None:
+        self.name = name
+        self.log = layout.logs / f"{name}.log"
+        self._folder = layout.run
+        self._lock = layout.run / f"{name}.lock"
+        self._record = layout.run / f"{name}.json"
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with self._lock.open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    @property
+    def pid(self) -> int | None:
+        pid = self._recorded("pid")
+        return int(pid) if pid and self.is_running else None
+
+    def runs(self, launch: Launch) -> bool:
+        return self.is_running and self._recorded("fingerprint") == launch.fingerprint
+
+    def ensure(self, launch: Launch) -> None:
+        """Start it, unless it already runs in just this way."""
+        if self.runs(launch):
+            return
+        self.stop()
+        self._folder.mkdir(exist_ok=True)
+        self._record.unlink(missing_ok=True)
+        self.log.parent.mkdir(exist_ok=True)
+        with suppress(FileNotFoundError):
+            self.log.replace(self.log.with_suffix(".previous.log"))
+        with self._lock.open("ab") as lock, self.log.open("ab") as log:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self._child = subprocess.Popen(
+                launch.command,
+                cwd=self._folder,
+                env=launch.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[lock.fileno()],
+                start_new_session=True,
+                umask=0o022,
+            )
+            record = {"pid": self._child.pid, "fingerprint": launch.fingerprint}
+            write_atomically(self._record, json.dumps(record))
+
+    def wait_until_ready(self, is_ready: Callable[[], object]) -> None:
+        in_time = wait_until(lambda: not self.is_running or is_ready(), seconds=_START_SECONDS)
+        if in_time and self.is_running:
+            return
+        what = "stopped while starting" if in_time else f"was not ready in {_START_SECONDS} s"
+        tail = self.log.read_text(errors="replace").splitlines()[-3:]
+        raise BatchyardError(
+            "\n  ".join([f"{self.name} {what}. Its log ends:", *(line[:400] for line in tail)]),
+            hint=f"Read {self.log}, then run `batchyard local up` again.",
+        )
+
+    def stop(self) -> None:
+        pid = self.pid or (self._child.pid if self._child and self.is_running else None)
+        if pid is None:
+            return
+        for ending in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError):
+                os.kill(pid, ending)
+            if wait_until(lambda: not self.is_running, seconds=_STOP_SECONDS, interval=0.02):
+                break
+        else:
+            raise BatchyardError(
+                f"{self.name} (process {pid}) did not end on SIGKILL.",
+                hint="It may be stuck on a disk. Run `batchyard local down` again.",
+            )
+        if self._child:
+            self._child.wait()
+        self._record.unlink(missing_ok=True)
+
+    def _recorded(self, key: str) -> str | None:
+        try:
+            return str(json.loads(self._record.read_bytes())[key])
+        except FileNotFoundError:
+            return None

@@ -1,0 +1,77 @@
+"""Looking at the local platform without changing it."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from batchyard import BatchyardError, InputError
+from batchyard.cluster.api import Api, has_condition
+from batchyard.local.components import Daemons
+from batchyard.local.layout import LOOPBACK, STAND_IN_IMAGE, Layout
+from batchyard.local.nodes import SPOOFED_LABEL, stand_in_nodes
+from batchyard.local.state import State
+
+
+def require_running(layout: Layout) -> None:
+    if not Daemons(layout).serve_the_api:
+        raise InputError(
+            "The local platform is down.",
+            hint="Start it with `batchyard local up`, or name a cluster with --kubeconfig.",
+        )
+
+
+def unknown_team(name: str, known: Iterable[str]) -> InputError:
+    return InputError(
+        f"There is no team {name!r}. The teams are: {', '.join(sorted(known))}.",
+        hint="To add one, put it in namespace_ids in 3-fleetscope/terraform.tfvars and apply that.",
+    )
+
+
+def platform_status(layout: Layout) -> dict[str, Any]:
+    daemons = Daemons(layout)
+    state = State.load(layout)
+    components = [
+        {"name": daemon.name, "running": daemon.is_running, "pid": daemon.pid, "log": str(daemon.log)}
+        for daemon in daemons.in_start_order
+    ]
+    running = [component["running"] for component in components]
+    serves = daemons.serve_the_api
+    return {
+        "state": "up" if all(running) else "degraded" if any(running) else "down",
+        "home": str(layout.home),
+        "server": f"https://{LOOPBACK}:{state.ports[daemons.api_server.name]}" if serves else None,
+        "kubeconfig": str(layout.admin_kubeconfig),
+        "blueprint": state.blueprint,
+        "components": components,
+        "nodes": _nodes(layout) if serves else [],
+        "teams": [{"name": name, **team} for name, team in state.teams.items()],
+    }
+
+
+def shell_variables(layout: Layout, team: str | None = None) -> dict[str, str]:
+    """What a shell needs for kubectl, terraform and the shipped manifests."""
+    require_running(layout)
+    if team is not None and team not in (known := State.load(layout).teams):
+        raise unknown_team(team, known)
+    ours = str(layout.user_programs)
+    others = [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if folder != ours]
+    return {
+        "KUBECONFIG": str(layout.team_kubeconfig(team) if team else layout.admin_kubeconfig),
+        "PATH": os.pathsep.join(filter(None, [ours, *others])),
+        "IMAGE_URL": STAND_IN_IMAGE,
+    }
+
+
+def _nodes(layout: Layout) -> list[dict[str, Any]]:
+    with suppress(BatchyardError):
+        return [
+            {
+                "name": node["metadata"]["name"],
+                "ready": has_condition(node, "Ready"),
+                "spoofed": SPOOFED_LABEL in node["metadata"]["labels"],
+                "capacity": node["status"].get("capacity", {}),
+            }
+            for node in stand_in_nodes(Api(str(layout.admin_kubeconfig)))
+        ]
+    return []

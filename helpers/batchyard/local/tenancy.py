@@ -1,0 +1,108 @@
+"""Applying stage 3's local root, with the local platform standing in for stage 1."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from batchyard import InputError
+from batchyard.blueprint import Blueprint
+from batchyard.local.layout import STAND_IN_IMAGE, Layout
+from batchyard.local.state import State
+from batchyard.locking import exclusive
+from batchyard.programs.cache import ProgramCache, Programs
+from batchyard.programs.catalogue import TERRAFORM
+from batchyard.progress import SILENT, Progress
+from batchyard.terraform.mirror import TERRAFORM_PROGRAMS, mirrored_environment
+from batchyard.terraform.runner import Plan, Terraform
+from batchyard_jobs.atomic import write_atomically
+
+CONTRACT_FORMAT_VERSION = 1
+ENV = "development"
+_EXPORT_HEADER = (
+    "# Written by `batchyard export` from 3-fleetscope/terraform.tfvars. Edit that file instead.\n"
+)
+
+
+def apply_tenancy(
+    own_blueprint: Blueprint | None,
+    *,
+    layout: Layout,
+    state: State,
+    programs: Programs,
+    allow_removal: bool,
+    progress: Progress,
+) -> None:
+    """Applies the user's blueprint, or with None the packaged one, and records it in `state`."""
+    source = own_blueprint or Blueprint.packaged()
+    # In place where possible, so that bare `terraform plan` works there afterwards.
+    in_place = own_blueprint is not None and os.access(source.local_root, os.W_OK)
+    working = source if in_place else source.copy_stage_to(layout.terraform / "blueprint")
+    with _planned(working, source.tfvars, layout, programs, progress) as (terraform, plan):
+        if state.blueprint not in (None, str(source.folder)) and not allow_removal:
+            _refuse_removal(plan, state, source)
+        if plan.document.get("applyable", True):
+            progress.detail(f"{len(plan.changes)} changes")
+            terraform.apply(plan)
+    state.blueprint = str(source.folder)
+    state.teams = plan.output("teams")
+    state.save(layout)
+
+
+def plan_without_cluster(blueprint: Blueprint, *, progress: Progress = SILENT) -> Plan:
+    """The plan for an empty cluster, made in a temporary copy."""
+    programs = ProgramCache(progress=progress).ensure(TERRAFORM_PROGRAMS)
+    with tempfile.TemporaryDirectory() as folder:
+        layout = Layout(Path(folder))
+        write_atomically(layout.admin_kubeconfig, json.dumps(_NO_CLUSTER))
+        copy = blueprint.copy_stage_to(Path(folder))
+        with _planned(copy, blueprint.tfvars, layout, programs, progress) as (_, plan):
+            return plan
+
+
+def queue_export(blueprint: Blueprint, *, progress: Progress = SILENT) -> str:
+    """What manifests/kueue-resources.yaml should hold."""
+    plan = plan_without_cluster(blueprint, progress=progress)
+    return _EXPORT_HEADER + str(plan.output("kueue_resources"))
+
+
+_NO_CLUSTER = {
+    "clusters": [{"name": "none", "cluster": {"server": "https://127.0.0.1:0"}}],
+    "contexts": [{"name": "none", "context": {"cluster": "none"}}],
+    "current-context": "none",
+}
+
+
+@contextmanager
+def _planned(
+    working: Blueprint, tfvars: Path, layout: Layout, programs: Programs, progress: Progress
+) -> Iterator[tuple[Terraform, Plan]]:
+    if not tfvars.is_file():
+        raise InputError(f"{tfvars} is missing.", hint="Restore it from version control.")
+    root = working.local_root
+    environment = mirrored_environment(programs, layout.terraform)
+    terraform = Terraform(programs[TERRAFORM], root, environment=environment)
+    contract = {
+        "format_version": CONTRACT_FORMAT_VERSION,
+        "env": ENV,
+        "kubeconfig": str(layout.admin_kubeconfig),
+        "job_defaults": {"image": STAND_IN_IMAGE, "store_root": str(layout.stores)},
+    }
+    with exclusive(root / ".terraform" / "batchyard.lock", doing=f"in {root}", progress=progress):
+        write_atomically(root / "contract.auto.tfvars.json", json.dumps({"contract": contract}))
+        # Checksums of other builds of the providers would make init refuse these.
+        (root / ".terraform.lock.hcl").unlink(missing_ok=True)
+        terraform.init(state=layout.terraform / "terraform.tfstate")
+        yield terraform, terraform.plan(layout.terraform / "last.tfplan", tfvars=tfvars)
+
+
+def _refuse_removal(plan: Plan, state: State, source: Blueprint) -> None:
+    """Running `up` from the wrong folder must not delete a team's namespace and its jobs."""
+    if removed := sorted(set(state.teams) - set(plan.output("teams"))):
+        raise InputError(
+            f"The platform was set up from {state.blueprint}. Applying {source.folder} instead "
+            f"would remove {', '.join(removed)} and their jobs.",
+            hint="Run this from the first folder, or run `batchyard local up --allow-removal`.",
+        )

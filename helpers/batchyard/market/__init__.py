@@ -1,0 +1,1 @@
+"""Reading users' price and portfolio files."""

@@ -1,0 +1,137 @@
+"""Price files as series of daily closes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from batchyard import InputError
+from batchyard.market.dates import read_dates
+from batchyard.market.numbers import looks_like_number, read_numbers
+from batchyard.market.price_layout import find_layout
+from batchyard.market.table import Row, Table, read_table
+
+_SUFFIXES = (".csv", ".tsv")
+# More rows without a date than this share means that the dates' format was not understood.
+_UNDATED_SHARE = 0.02
+
+
+@dataclass
+class Series:
+    ticker: str
+    sources: list[str]
+    # Date to the adjusted close and the raw one, which may be NaN.
+    closes: dict[date, tuple[float, float]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_prices(paths: Iterable[Path]) -> dict[str, Series]:
+    """The series in these files, and in the CSV files of these folders."""
+    files = dict.fromkeys(file for path in paths for file in _files(path))
+    return combine(series for file in files for series in series_in(read_table(file)))
+
+
+def combine(parts: Iterable[Series]) -> dict[str, Series]:
+    combined: dict[str, Series] = {}
+    for part in parts:
+        whole = combined.setdefault(part.ticker, part)
+        if whole is not part:
+            _join(whole, part)
+    return combined
+
+
+def series_in(table: Table) -> list[Series]:
+    layout = find_layout(table)
+    columns = sorted({c for closes in layout.closes.values() for c in (closes.adjusted, closes.raw)})
+    rows, days, warnings = _dated_rows(table, layout.body, layout.date_column, columns)
+    table.require_width(rows, len(layout.header.cells))
+    values = dict(zip(columns, read_numbers(table, rows, columns), strict=True))
+    found: dict[str, Series] = {}
+    gaps: dict[str, list[date]] = {}
+    for name, closes in layout.closes.items():
+        for row, day, adjusted, raw in zip(
+            rows, days, values[closes.adjusted], values[closes.raw], strict=True
+        ):
+            ticker = name if layout.ticker_column is None else row.cell(layout.ticker_column).upper()
+            if math.isnan(adjusted):
+                gaps.setdefault(ticker, []).append(day)
+                continue
+            if ticker not in found:
+                found[ticker] = Series(ticker, [table.source], warnings=list(warnings))
+            _add_close(table, row, found[ticker], day, (adjusted, raw))
+    if not found:
+        raise table.error("it has no prices.", hint="Check that the export is not empty.")
+    for series in found.values():
+        first, last = min(series.closes), max(series.closes)
+        if empty := [day for day in gaps.get(series.ticker, []) if first < day < last]:
+            series.warnings.append(
+                f"{series.ticker}: dropped {len(empty)} rows with no price, from {min(empty)} on."
+            )
+    return list(found.values())
+
+
+def _files(path: Path) -> list[Path]:
+    try:
+        entries = sorted(path.iterdir())
+    except OSError:
+        # Not a folder, or not readable: reading it as a file names the cause.
+        return [path]
+    files = [e for e in entries if e.suffix.lower() in _SUFFIXES and not e.name.startswith(".")]
+    if not files:
+        raise InputError(f"The folder {path} has no CSV files.", hint="Name the price files' folder.")
+    return files
+
+
+def _dated_rows(
+    table: Table, body: list[Row], date_column: int, price_columns: list[int]
+) -> tuple[list[Row], list[date], list[str]]:
+    """Leaves out notes and footers silently, and a few stray rows with a warning."""
+    rows, days, strays = [], [], []
+    for row, day in zip(body, read_dates(table, body, date_column), strict=True):
+        if day:
+            rows.append(row)
+            days.append(day)
+        elif any(looks_like_number(row.cell(column)) for column in price_columns):
+            strays.append(row)
+    if not strays:
+        return rows, days, []
+    problem = f"{strays[0].cell(date_column)!r} is not a date"
+    if len(strays) > max(1, _UNDATED_SHARE * len(rows)):
+        raise table.error(f"{problem}.", hint="Write dates as YYYY-MM-DD.", row=strays[0])
+    return rows, days, [f"{table.source}, line {strays[0].line}: {problem}. Rows dropped: {len(strays)}."]
+
+
+def _add_close(table: Table, row: Row, series: Series, day: date, closes: tuple[float, float]) -> None:
+    if not series.ticker:
+        raise table.error("this row has no ticker.", hint="Give every row its ticker.", row=row)
+    if closes[0] <= 0 or closes[1] <= 0:
+        raise table.error(
+            f"{series.ticker} has the close {min(closes):g}, and a price must be above zero.",
+            hint="If the file holds returns, give prices instead. Leave an unknown price empty.",
+            row=row,
+        )
+    if series.closes.setdefault(day, closes)[0] != closes[0]:
+        raise table.error(
+            f"{series.ticker} has two different closes on {day}.",
+            hint="Give one close for each day.",
+            row=row,
+        )
+
+
+def _join(whole: Series, part: Series) -> None:
+    shared = sorted(whole.closes.keys() & part.closes.keys())
+    files = f"{whole.sources[-1]} and {part.sources[0]}"
+    for day in shared:
+        if not math.isclose(whole.closes[day][0], part.closes[day][0], rel_tol=1e-5):
+            raise InputError(
+                f"{files} give {part.ticker} different closes on {day}.",
+                hint="Closes that were adjusted at different times do not match. Keep one file.",
+            )
+    if not shared:
+        whole.warnings.append(
+            f"{part.ticker}: joined {files}, which share no day to show that they are adjusted alike."
+        )
+    whole.closes |= part.closes
+    whole.sources += part.sources
+    whole.warnings += part.warnings

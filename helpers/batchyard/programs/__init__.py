@@ -1,0 +1,1 @@
+"""The programs that batchyard fetches for itself."""

@@ -1,0 +1,69 @@
+"""Programs from conda-forge. Rattler checks each archive against the channel's SHA-256."""
+
+import asyncio
+import os
+from pathlib import Path
+
+import rattler
+
+from batchyard.programs.catalogue import PROGRAMS, Package
+from batchyard.programs.errors import FetchError
+from batchyard.progress import Progress
+
+CHANNEL_SETTING = "BATCHYARD_CONDA_CHANNEL"
+
+
+class _Downloads(rattler.InstallerReporter):
+    def __init__(self, progress: Progress, total_bytes: int) -> None:
+        self._progress = progress
+        self._total_bytes = total_bytes
+        self._received: list[int] = []
+
+    def on_download_start(self, cache_entry: int) -> int:
+        self._received.append(0)
+        return len(self._received) - 1
+
+    def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
+        self._received[download_idx] = progress
+        self._progress.detail(f"{sum(self._received) >> 20} of {self._total_bytes >> 20} MiB")
+
+
+def install(package: Package, prefix: Path, *, scratch: Path, progress: Progress) -> None:
+    channel = os.environ.get(CHANNEL_SETTING) or "conda-forge"
+    try:
+        asyncio.run(_install(package, prefix, channel, scratch, progress))
+    except Exception as error:  # Rattler's errors share no base class.
+        raise FetchError(
+            package,
+            f"the channel {channel} gave: {' '.join(str(error).split())}",
+            advice=f"Check your network and free disk space, or name a mirror in "
+            f"{CHANNEL_SETTING}.",
+        ) from error
+
+
+def keep_only_programs(package: Package, prefix: Path) -> None:
+    """Put the package's programs in `bin`, and drop the others there (300 MB in Kubernetes')."""
+    wanted = {prefix / program.path for program in PROGRAMS if program.package == package}
+    for path in wanted:
+        for provider in prefix.glob(f"plugins/**/{path.name}_v*"):
+            path.parent.mkdir(exist_ok=True)
+            provider.rename(path)
+    for path in set(prefix.glob("bin/*")) - wanted:
+        path.unlink()
+
+
+async def _install(
+    package: Package, prefix: Path, channel: str, scratch: Path, progress: Progress
+) -> None:
+    records = await rattler.solve(
+        [channel],
+        [f"{package.name}=={package.version}"],
+        gateway=rattler.Gateway(cache_dir=scratch / "conda-index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(
+        records,
+        prefix,
+        cache_dir=scratch / "conda-packages",
+        reporter=_Downloads(progress, sum(record.size or 0 for record in records)),
+    )
