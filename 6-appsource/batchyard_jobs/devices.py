@@ -8,3 +8,9 @@ SPOOFED_DEVICES_VARIABLE = "BATCHYARD_SPOOFED_DEVICES"
 
 def spoofed_devices() -> str | None:
     return os.environ.get(SPOOFED_DEVICES_VARIABLE)
+
+
+def describe_devices(gpu_names: list[str], spoofed: str | None) -> str:
+    if gpu_names:
+        return f"GPU ({', '.join(gpu_names)})"
+    return "CPU (no GPU found" + (f"; the pod's {spoofed} is spoofed)" if spoofed else ")")

@@ -1,6 +1,7 @@
 """A store: named objects in a folder, each written whole or not at all."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -56,6 +57,21 @@ class Store:
                 f"Cannot write {self.locate(key)}: {error.strerror}.",
                 hint="Check the folder's permissions and the free space on its disk.",
             ) from error
+
+    def copy_to(self, other: "Store") -> None:
+        for path in sorted(self._folder.rglob("[!.]*")):
+            if path.is_file():
+                key = path.relative_to(self._folder).as_posix()
+                other.write(key, self.read(key))
+
+    def require_writable(self) -> None:
+        """So that long work is not done for nothing. Creates nothing."""
+        nearest = next(filter(os.path.lexists, (self._folder, *self._folder.parents)))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise InputError(
+                f"Cannot write in {self._folder}: {nearest} is not a folder that you may write to.",
+                hint="Choose another folder.",
+            )
 
     def read_document(self, key: str, *, format_version: int) -> dict[str, Any]:
         """A JSON object whose format is no newer than the caller understands."""

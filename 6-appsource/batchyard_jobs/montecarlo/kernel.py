@@ -5,7 +5,9 @@ done in one fixed order with no fast-math. So a path's loss is the same to the l
 the paths are split, and whatever the processor's vector width.
 """
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, cast
 
 import numpy as np
 from numba import njit, types
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
+Kernel = Callable[..., Any]
 
 # Asset columns are padded to a multiple of this, so that loops over them are whole vectors.
 LANES = 8
@@ -21,8 +24,15 @@ LANES = 8
 _BLOCK = 64
 
 _u32, _u64, _f32 = np.uint32, np.uint64, np.float32
-_compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
-_inlined: Any = njit(inline="always", error_model="numpy")
+_inlined: Callable[[Kernel], Kernel] = njit(inline="always", error_model="numpy")
+
+
+def _compiled(function: Kernel) -> Kernel:
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    # With no folder that it may write to, Numba compiles at each start.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Kernel, compiled)
 
 
 @_inlined
@@ -37,7 +47,7 @@ def philox(c0: Any, c1: Any, c2: Any, c3: Any, k0: Any, k1: Any) -> tuple[Any, A
     return c0, c1, c2, c3
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _float_from_bits(_context: Any, _bits: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.float32))
@@ -47,7 +57,7 @@ def _float_from_bits(_context: Any, _bits: Any) -> Any:
 
 @_inlined
 def expm1(x: Any) -> Any:
-    """exp(x) - 1 in float32, as a polynomial, because a call to the C library would not vectorise."""
+    """exp(x) - 1 in float32, as a polynomial: a call to the C library would not vectorise."""
     x = min(max(x, _f32(-80)), _f32(80))
     doublings = np.floor(x * _f32(1.4426950408889634) + _f32(0.5))
     # ln 2 in two parts, of which the first multiplies exactly.
@@ -60,7 +70,9 @@ def expm1(x: Any) -> Any:
 
 
 @_compiled
-def draw_days(paths: NDArray[np.uint64], seed: Any, day_count: int, days: NDArray[np.uint32]) -> None:
+def draw_days(
+    paths: NDArray[np.uint64], seed: Any, day_count: int, days: NDArray[np.uint32]
+) -> None:
     """Fill `days[step, i]` for `paths[i]`. One counter, (path, step // 4), gives four steps."""
     k0, k1, count = _u32(seed), _u32(seed >> _u64(32)), _u64(day_count)
     for group in range(len(days) // 4):

@@ -1,9 +1,9 @@
 """A risk run in a store. The same steps serve a run in process and an Indexed Job.
 
-    run.json                 settings, positions, warnings, and the hash of returns.npy
-    returns.npy              the aligned daily log returns, days by positions
-    shards/00000.parquet     the `loss` of each of the shard's paths
-    result.json              written last
+run.json                 settings, positions, warnings, and the hash of returns.npy
+returns.npy              the aligned daily log returns, days by positions
+shards/00000.parquet     the `loss` of each of the shard's paths
+result.json              written last
 """
 
 import hashlib
@@ -42,7 +42,9 @@ class Run:
         self._digest = _sha256(json.dumps(self._manifest, sort_keys=True).encode())
 
     @classmethod
-    def create(cls, results: Store, run_id: str, inputs: RiskInputs, settings: RunSettings) -> "Run":
+    def create(
+        cls, results: Store, run_id: str, inputs: RiskInputs, settings: RunSettings
+    ) -> "Run":
         returns = io.BytesIO()
         np.save(returns, inputs.log_returns)
         manifest = {
@@ -84,7 +86,9 @@ class Run:
         column = pa.Array.from_buffers(pa.float64(), len(losses), [None, pa.py_buffer(losses)])
         table = pa.Table.from_arrays([column], ["loss"], metadata=metadata)
         file = io.BytesIO()
-        pq.write_table(table, file, compression="none", use_dictionary=False, write_page_checksum=True)
+        pq.write_table(
+            table, file, compression="none", use_dictionary=False, write_page_checksum=True
+        )
         self.store.write(_shard_key(shard), file.getvalue())
 
     def merge(self) -> dict[str, Any]:

@@ -8,6 +8,8 @@ MODELS = ("fhs",)
 CONFIDENCES = (0.95, 0.975, 0.99)
 # The ES that is split among the positions.
 COMPONENT_CONFIDENCE = 0.975
+# The pods of a queued run, unless the user says otherwise.
+QUEUED_SHARDS = 4
 
 _LIMITS = {
     "horizon": (1, 260),

@@ -31,7 +31,9 @@ class Simulation:
 
         def fill(start: int) -> None:
             part = losses[start : start + _PATHS_PER_TASK]
-            kernel.portfolio_losses(paths.start + start, *self._arguments, self._padded_values, part)
+            kernel.portfolio_losses(
+                paths.start + start, *self._arguments, self._padded_values, part
+            )
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, range(0, max(1, len(paths)), _PATHS_PER_TASK)))

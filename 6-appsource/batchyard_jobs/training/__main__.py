@@ -18,7 +18,8 @@ def work(options: argparse.Namespace) -> None:
     else:
         run.train(read_digits(Store(options.data)), settings, log)
     metrics = run.metrics()
-    log(f"Test accuracy: {metrics['test_accuracy']:.1%} on {metrics['test_examples']:,} unseen digits")
+    accuracy, examples = metrics["test_accuracy"], metrics["test_examples"]
+    log(f"Test accuracy: {accuracy:.1%} on {examples:,} unseen digits")
     log(f"Model: {run.store.locate(MODEL)}")
     # Scripts written for Google's HPC blueprint look for these words on the last line.
     log("Training finished. Model saved")

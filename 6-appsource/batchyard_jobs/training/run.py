@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from batchyard_jobs.devices import spoofed_devices
+from batchyard_jobs.devices import describe_devices, spoofed_devices
 from batchyard_jobs.errors import MissingExtraError
 from batchyard_jobs.store import Store
 from batchyard_jobs.training.digits import Digits
@@ -57,7 +57,9 @@ class TrainingRun:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, MODEL)
             started = time.perf_counter()
-            model.fit(digits.train, settings, strategy=devices.strategy, file=file, on_epoch=on_epoch)
+            model.fit(
+                digits.train, settings, strategy=devices.strategy, file=file, on_epoch=on_epoch
+            )
             seconds = time.perf_counter() - started
             scores = model.score(file, digits.test)
             self.store.write(MODEL, file.read_bytes())
@@ -76,9 +78,3 @@ class TrainingRun:
             "history": history,
         }
         self.store.write_document(METRICS, metrics, format_version=FORMAT_VERSION)
-
-
-def describe_devices(gpu_names: list[str], spoofed: str | None) -> str:
-    if gpu_names:
-        return f"GPU ({', '.join(gpu_names)})"
-    return "CPU (no GPU found" + (f"; the pod's {spoofed} is spoofed)" if spoofed else ")")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from batchyard_jobs.errors import InputError
 
+DEFAULT_ACCELERATOR = "t4"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
@@ -15,5 +17,6 @@ class TrainingSettings:
             raise InputError(f"--epochs {self.epochs} is out of range.", hint="Use 1 or more.")
         if not 0 <= self.seed < 2**31:
             raise InputError(
-                f"--seed {self.seed} is out of range.", hint=f"Use a number from 0 to {2**31 - 1:,}."
+                f"--seed {self.seed} is out of range.",
+                hint=f"Use a number from 0 to {2**31 - 1:,}.",
             )

@@ -21,7 +21,9 @@ class JobLog:
     def __init__(self, job: Job, *, container: str | None = None, index: int | None = None) -> None:
         spec = job.team.api.get(job.path)["spec"]
         template = spec["template"]["spec"]
-        names = [each["name"] for each in template["containers"] + template.get("initContainers", [])]
+        names = [
+            each["name"] for each in template["containers"] + template.get("initContainers", [])
+        ]
         completions = spec.get("completions") or 1
         if container is not None and container not in names:
             raise InputError(
@@ -50,7 +52,9 @@ class JobLog:
             has_ended = self._job.status().has_ended
             for pod in self._pods_with_output():
                 if (uid := pod["metadata"]["uid"]) not in readers:
-                    readers[uid] = threading.Thread(target=self._copy, args=[pod, lines], daemon=True)
+                    readers[uid] = threading.Thread(
+                        target=self._copy, args=[pod, lines], daemon=True
+                    )
                     readers[uid].start()
             is_last_round = has_ended and not any(r.is_alive() for r in readers.values())
             next_look = time.monotonic() + POLL_SECONDS
@@ -91,7 +95,8 @@ class JobLog:
         path = path_of("v1", "pods", metadata["namespace"], metadata["name"]) + "/log"
         label = metadata["name"] if _index_of(pod) is None else _index_of(pod)
         try:
-            for line in self._job.team.api.lines(path, container=self._container, **query):
+            query["container"] = self._container
+            for line in self._job.team.api.lines(path, idle_seconds=None, **query):
                 if self._is_labelled:
                     line = f"[{label}] ".encode() + line.removesuffix(b"\n") + b"\n"
                 yield line
@@ -101,10 +106,11 @@ class JobLog:
                 raise
 
 
-def require_success(job: Job, status: JobStatus) -> None:
+def require_success(job: Job, status: JobStatus, *, with_log: bool = True) -> None:
     """Raise, with the cause and the end of the log, if the job has failed."""
     if status.state is JobState.FAILED:
-        lines = [f"The job {job.name} failed. {status.message}", *JobLog(job).last_words()]
+        last_words = JobLog(job).last_words() if with_log else []
+        lines = [f"The job {job.name} failed. {status.message}", *last_words]
         raise BatchyardError(
             "\n  ".join(lines),
             hint=f"`batchyard logs {job.name} --team {job.team.name}` shows all of its output.",

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from batchyard import InputError
-from batchyard.cluster.api import Object
+from batchyard.cluster.api import KUEUE_VERSION, Object, path_of
 from batchyard.cluster.quotas import nominal_quota, quantity
 from batchyard.cluster.teams import DEFAULTS_CONFIG_MAP, JOB_SERVICE_ACCOUNT, Team
-from batchyard.cluster.api import KUEUE_VERSION, path_of
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 _NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?")

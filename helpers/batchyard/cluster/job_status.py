@@ -37,6 +37,10 @@ class JobStatus:
     message: str
 
     @property
+    def has_begun(self) -> bool:
+        return self.state not in (JobState.QUEUED, JobState.STARTING)
+
+    @property
     def has_ended(self) -> bool:
         return self.state in (JobState.SUCCEEDED, JobState.FAILED)
 

@@ -1,9 +1,7 @@
-"""Submitting, listing, awaiting and cancelling a team's Jobs."""
+"""Submitting, listing and cancelling a team's Jobs."""
 
-import math
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from batchyard import BatchyardError, InputError
@@ -30,6 +28,12 @@ class Job:
     def path(self) -> str:
         return path_of("batch/v1", "jobs", self.team.namespace, self.name)
 
+    @property
+    def submission(self) -> str:
+        """Says which queue and cluster got it."""
+        team = self.team
+        return f"{team.name}/{self.name}: submitted to {team.local_queue} at {team.api.server}"
+
     def pods(self) -> list[Object]:
         return _pods(self.team, f"{_POD_OWNER}={self.uid}")
 
@@ -42,21 +46,11 @@ class Job:
         workloads = _workloads(self.team, f"{_WORKLOAD_OWNER}={self.uid}")
         return job_status(self.team.name, body, workloads[0] if workloads else {}, self.pods())
 
-    def wait(
-        self, *, seconds: float = math.inf, on_status: Callable[[JobStatus], None] = lambda _: None
-    ) -> JobStatus:
-        """Its status once it has ended, or when the time is up."""
-        deadline = time.monotonic() + seconds
-        while True:
-            status = self.status()
-            on_status(status)
-            if status.has_ended or time.monotonic() >= deadline:
-                return status
-            time.sleep(POLL_SECONDS)
-
     def cancel(self) -> None:
         """Delete it, and return once its pods are gone."""
-        grace = max((pod["spec"]["terminationGracePeriodSeconds"] for pod in self.pods()), default=0)
+        grace = max(
+            (pod["spec"]["terminationGracePeriodSeconds"] for pod in self.pods()), default=0
+        )
         self.team.api.delete(
             self.path, propagationPolicy="Background", preconditions={"uid": self.uid}
         )
@@ -76,9 +70,10 @@ def submit(request: JobRequest, team: Team) -> Job:
     return create_job(job_manifest(request, team), team)
 
 
-def create_job(manifest: Object, team: Team) -> Job:
+def create_job(manifest: Object, team: Team, *, dry_run: bool = False) -> Job:
+    query = {"dryRun": "All"} if dry_run else {}
     try:
-        created = team.api.create(path_of("batch/v1", "jobs", team.namespace), manifest)
+        created = team.api.create(path_of("batch/v1", "jobs", team.namespace), manifest, **query)
     except ApiError as error:
         if error.status != 409 or "name" not in manifest["metadata"]:
             raise
@@ -125,7 +120,9 @@ def _jobs_by_team(teams: list[Team], **query: str) -> list[tuple[Team, list[Obje
     visible, refusals = [], []
     for team in teams:
         try:
-            visible.append((team, team.api.items(path_of("batch/v1", "jobs", team.namespace), **query)))
+            visible.append(
+                (team, team.api.items(path_of("batch/v1", "jobs", team.namespace), **query))
+            )
         except ApiError as error:
             if error.status != 403:
                 raise

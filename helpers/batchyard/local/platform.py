@@ -2,9 +2,8 @@
 
 import shutil
 from contextlib import AbstractContextManager
-from pathlib import Path
 
-from batchyard import BatchyardError, InputError
+from batchyard import InputError
 from batchyard.blueprint import Blueprint
 from batchyard.cluster.api import KUEUE_VERSION, Api, path_of
 from batchyard.cluster.teams import teams_of

@@ -32,7 +32,12 @@ def platform_status(layout: Layout) -> dict[str, Any]:
     daemons = Daemons(layout)
     state = State.load(layout)
     components = [
-        {"name": daemon.name, "running": daemon.is_running, "pid": daemon.pid, "log": str(daemon.log)}
+        {
+            "name": daemon.name,
+            "running": daemon.is_running,
+            "pid": daemon.pid,
+            "log": str(daemon.log),
+        }
         for daemon in daemons.in_start_order
     ]
     running = [component["running"] for component in components]

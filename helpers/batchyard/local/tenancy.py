@@ -49,6 +49,9 @@ def apply_tenancy(
     state.blueprint = str(source.folder)
     state.teams = plan.output("teams")
     state.save(layout)
+    export = source.queue_export
+    if export.is_file() and export.read_bytes() != _export_of(plan).encode():
+        progress.note(f"{export} no longer matches the queues. `batchyard export` renews it.")
 
 
 def plan_without_cluster(blueprint: Blueprint, *, progress: Progress = SILENT) -> Plan:
@@ -64,7 +67,10 @@ def plan_without_cluster(blueprint: Blueprint, *, progress: Progress = SILENT) -
 
 def queue_export(blueprint: Blueprint, *, progress: Progress = SILENT) -> str:
     """What manifests/kueue-resources.yaml should hold."""
-    plan = plan_without_cluster(blueprint, progress=progress)
+    return _export_of(plan_without_cluster(blueprint, progress=progress))
+
+
+def _export_of(plan: Plan) -> str:
     return _EXPORT_HEADER + str(plan.output("kueue_resources"))
 
 

@@ -102,10 +102,11 @@ def _alignment_warnings(window: list[date], held: list[Series]) -> Iterator[str]
     ends = {series.ticker: max(series.closes) for series in held}
     if len(window) <= WINDOW_DAYS and min(starts.values()) < max(starts.values()):
         late = [ticker for ticker, start in starts.items() if start == max(starts.values())]
-        yield f"{_names(late)}: prices start late, so every ticker's history was cut to start on {first}."
+        yield f"{_names(late)}: prices start late, so every history was cut to start on {first}."
     if min(ends.values()) < max(ends.values()):
         early = [ticker for ticker, end in ends.items() if end < max(ends.values())]
-        yield f"{_names(early)}: prices end before {max(ends.values())}, so the run is as of {last}."
+        latest = max(ends.values())
+        yield f"{_names(early)}: prices end before {latest}, so the run is as of {last}."
     traded = {day for series in held for day in series.closes if first <= day <= last}
     if skipped := traded - set(window):
         lacking = [series.ticker for series in held if skipped - series.closes.keys()]
@@ -120,14 +121,14 @@ def _alignment_warnings(window: list[date], held: list[Series]) -> Iterator[str]
             "across that gap counts as one day's."
         )
     if len(gaps) < _SHORT_HISTORY_DAYS:
-        yield f"There are only {len(gaps)} days of history, which is little to estimate a tail from."
+        yield f"There are only {len(gaps)} days of history, which is little for a tail."
 
 
 def _move_warnings(ticker: str, days: list[date], returns: NDArray[np.float64]) -> Iterator[str]:
     jumps = np.flatnonzero(np.abs(returns) > math.log(_JUMP_RATIO))
     if len(jumps):
         moves = [f"{math.expm1(min(returns[i], 700)):+.0%} on {days[i]}" for i in jumps]
-        yield f"{ticker}: moved {_names(moves)}. It was used as it is; check for a split or an error."
+        yield f"{ticker}: moved {_names(moves)}. Used as it is; check for a split or an error."
     moved = np.flatnonzero(np.concatenate([[1], returns, [1]]))
     unchanged = np.diff(moved) - 1
     if unchanged.max() >= _STALE_DAYS:

@@ -62,7 +62,9 @@ def portfolio_in(table: Table) -> Portfolio:
     if not any(positions.values()):
         raise table.error("it has no positions.", hint="Add a row such as AAPL,1000.")
     counts = Counter(ticker for _, ticker, _ in lots)
-    warnings = [f"{t}: added up its {n} rows in {table.source}." for t, n in counts.items() if n > 1]
+    warnings = [
+        f"{t}: added up its {n} rows in {table.source}." for t, n in counts.items() if n > 1
+    ]
     if not in_shares and column_named(table, header, _QUANTITY) is not None:
         warnings.append(f"{table.source} has values and quantities. The values were used.")
     return Portfolio(positions, in_shares, tuple(warnings))

@@ -126,6 +126,8 @@ def _wide_columns(table: Table, header: Row, columns: list[int]) -> dict[str, Cl
     found = {}
     for name, column in zip(names, named, strict=True):
         if name.upper() in found:
-            raise table.error(f"two columns are headed {name}.", hint="Keep one of them.", row=header)
+            raise table.error(
+                f"two columns are headed {name}.", hint="Keep one of them.", row=header
+            )
         found[name.upper()] = CloseColumns(column, column)
     return found

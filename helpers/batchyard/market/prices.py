@@ -32,6 +32,11 @@ def read_prices(paths: Iterable[Path]) -> dict[str, Series]:
     return combine(series for file in files for series in series_in(read_table(file)))
 
 
+def is_price_file(name: str) -> bool:
+    """Whether a file of this name counts, in a folder of prices."""
+    return name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$"))
+
+
 def combine(parts: Iterable[Series]) -> dict[str, Series]:
     combined: dict[str, Series] = {}
     for part in parts:
@@ -43,7 +48,9 @@ def combine(parts: Iterable[Series]) -> dict[str, Series]:
 
 def series_in(table: Table) -> list[Series]:
     layout = find_layout(table)
-    columns = sorted({c for closes in layout.closes.values() for c in (closes.adjusted, closes.raw)})
+    columns = sorted(
+        {c for closes in layout.closes.values() for c in (closes.adjusted, closes.raw)}
+    )
     rows, days, warnings = _dated_rows(table, layout.body, layout.date_column, columns)
     table.require_width(rows, len(layout.header.cells))
     values = dict(zip(columns, read_numbers(table, rows, columns), strict=True))
@@ -53,7 +60,9 @@ def series_in(table: Table) -> list[Series]:
         for row, day, adjusted, raw in zip(
             rows, days, values[closes.adjusted], values[closes.raw], strict=True
         ):
-            ticker = name if layout.ticker_column is None else row.cell(layout.ticker_column).upper()
+            ticker = (
+                name if layout.ticker_column is None else row.cell(layout.ticker_column).upper()
+            )
             if math.isnan(adjusted):
                 gaps.setdefault(ticker, []).append(day)
                 continue
@@ -77,9 +86,11 @@ def _files(path: Path) -> list[Path]:
     except OSError:
         # Not a folder, or not readable: reading it as a file names the cause.
         return [path]
-    files = [e for e in entries if e.suffix.lower() in _SUFFIXES and not e.name.startswith(".")]
+    files = [e for e in entries if is_price_file(e.name)]
     if not files:
-        raise InputError(f"The folder {path} has no CSV files.", hint="Name the price files' folder.")
+        raise InputError(
+            f"The folder {path} has no CSV files.", hint="Name the price files' folder."
+        )
     return files
 
 
@@ -99,10 +110,16 @@ def _dated_rows(
     problem = f"{strays[0].cell(date_column)!r} is not a date"
     if len(strays) > max(1, _UNDATED_SHARE * len(rows)):
         raise table.error(f"{problem}.", hint="Write dates as YYYY-MM-DD.", row=strays[0])
-    return rows, days, [f"{table.source}, line {strays[0].line}: {problem}. Rows dropped: {len(strays)}."]
+    return (
+        rows,
+        days,
+        [f"{table.source}, line {strays[0].line}: {problem}. Rows dropped: {len(strays)}."],
+    )
 
 
-def _add_close(table: Table, row: Row, series: Series, day: date, closes: tuple[float, float]) -> None:
+def _add_close(
+    table: Table, row: Row, series: Series, day: date, closes: tuple[float, float]
+) -> None:
     if not series.ticker:
         raise table.error("this row has no ticker.", hint="Give every row its ticker.", row=row)
     if closes[0] <= 0 or closes[1] <= 0:
@@ -130,7 +147,8 @@ def _join(whole: Series, part: Series) -> None:
             )
     if not shared:
         whole.warnings.append(
-            f"{part.ticker}: joined {files}, which share no day to show that they are adjusted alike."
+            f"{part.ticker}: joined {files}, which share no day to show that they are "
+            "adjusted alike."
         )
     whole.closes |= part.closes
     whole.sources += part.sources

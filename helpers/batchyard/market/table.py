@@ -86,7 +86,8 @@ def parse_table(content: bytes, *, source: str) -> Table:
                 rows.append(Row(reader.line_num, cells))
     except csv.Error as error:
         raise InputError(
-            f"{source}, line {reader.line_num}: {error}.", hint="Look for a quote that is not closed."
+            f"{source}, line {reader.line_num}: {error}.",
+            hint="Look for a quote that is not closed.",
         ) from error
     if not rows:
         raise InputError(f"{source} is empty.", hint="Give a CSV file with a header and rows.")

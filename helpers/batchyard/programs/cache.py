@@ -12,7 +12,15 @@ from filelock import FileLock, Timeout
 from batchyard import InputError
 from batchyard.folders import cache_folder
 from batchyard.locking import exclusive
-from batchyard.programs.catalogue import GO, KUBECTL, KUEUE, KUEUE_MANIFESTS, PROGRAMS, Package, Program
+from batchyard.programs.catalogue import (
+    GO,
+    KUBECTL,
+    KUEUE,
+    KUEUE_MANIFESTS,
+    PROGRAMS,
+    Package,
+    Program,
+)
 from batchyard.programs.errors import FetchError
 from batchyard.programs.kueue_build import KueueBuild
 from batchyard.progress import SILENT, Progress
@@ -31,7 +39,9 @@ class ProgramCache:
         missing = list(dict.fromkeys(p.package for p, path in paths.items() if not path.exists()))
         self._remove_abandoned_scratch()
         if missing:
-            duration = "about 4 minutes on 2 cores" if KUEUE.package in missing else "a minute or so"
+            duration = (
+                "about 4 minutes on 2 cores" if KUEUE.package in missing else "a minute or so"
+            )
             self._progress.note(f"Fetching programs into {self._folder}, once: {duration}.")
             with self._scratch() as scratch:
                 for package in missing:
@@ -91,7 +101,7 @@ class ProgramCache:
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
-        """A private folder, locked while in use so that others can tell it from an abandoned one."""
+        """A private folder, locked while in use so that nobody takes it for abandoned."""
         parent = self._folder / "scratch"
         try:
             parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from batchyard import InputError
+
 KUEUE_MODULE = "sigs.k8s.io/kueue"
 KUEUE_BUILD_MODULE = Path(__file__).parent / "kueue_module"
 
@@ -87,3 +89,10 @@ PROGRAMS = (
     KUEUE_MANIFESTS,
     *(provider.program for provider in PROVIDERS),
 )
+
+
+def program_named(name: str) -> Program:
+    programs = {program.name: program for program in PROGRAMS}
+    if name not in programs:
+        raise InputError(f"There is no program {name!r}.", hint=f"Use {', '.join(programs)}.")
+    return programs[name]

@@ -61,9 +61,11 @@ async def _install(
         gateway=rattler.Gateway(cache_dir=scratch / "conda-index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
+    # Rattler documents that a reporter may leave out the callbacks that it does not need.
+    reporter = _Downloads(progress, sum(r.size or 0 for r in records))  # type: ignore[abstract]
     await rattler.install(
         records,
         prefix,
         cache_dir=scratch / "conda-packages",
-        reporter=_Downloads(progress, sum(record.size or 0 for record in records)),
+        reporter=reporter,
     )

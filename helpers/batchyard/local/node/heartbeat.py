@@ -44,4 +44,6 @@ def _beat(api: Api, node: Object) -> None:
             "lastHeartbeatTime": timestamp(),
             "lastTransitionTime": timestamp(),
         }
-        api.patch(path_of("v1", "nodes", name=name) + "/status", {"status": {"conditions": [ready]}})
+        api.patch(
+            path_of("v1", "nodes", name=name) + "/status", {"status": {"conditions": [ready]}}
+        )

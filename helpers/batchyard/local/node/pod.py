@@ -45,7 +45,9 @@ class PodRunner(threading.Thread):
         self._search_path = path
         policy = spec["restartPolicy"]
         init_policy = "OnFailure" if policy == "Always" else policy
-        self._init = [Container(c, restart_policy=init_policy) for c in spec.get("initContainers", [])]
+        self._init = [
+            Container(c, restart_policy=init_policy) for c in spec.get("initContainers", [])
+        ]
         self._main = [Container(c, restart_policy=policy) for c in spec["containers"]]
         self._status = PodStatus(self._init, self._main)
         self._published: Object = {}

@@ -1,0 +1,38 @@
+# The first of these that is Python 3.11 or newer, unless you set PYTHON.
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install demo test lint benchmark pins
+
+install: $(INSTALLED)
+
+# Python compiles a module when it first imports it, and most of TensorFlow's are never imported.
+$(INSTALLED): requirements.txt pyproject.toml
+	@test -n "$(PYTHON)" || { echo "batchyard needs Python 3.11 or newer. Name one: make PYTHON=/path/to/python" >&2; exit 2; }
+	@echo "Installing the pinned Python packages into .venv, once: a minute or two."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps -r requirements.txt
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@touch $@
+
+demo: install
+	@$(BIN)/batchyard demo $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	"$$($(BIN)/batchyard which terraform)" fmt -check -diff -recursive
+
+benchmark: install
+	$(BIN)/python tests/benchmarks/monte_carlo.py
+
+# Needs uv. It keeps the pins that still fit; ARGS=--upgrade moves them all.
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make pins" --quiet --output-file requirements.txt $(ARGS)

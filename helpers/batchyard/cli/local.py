@@ -1,0 +1,116 @@
+"""`batchyard local`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from batchyard.cli.options import AsJson, command_group
+from batchyard.cli.output import Reporter, show, show_json, show_table
+
+app = command_group("Kubernetes and Kueue on this machine, with stand-in nodes.")
+
+
+@app.command()
+def up(
+    allow_removal: Annotated[
+        bool,
+        typer.Option(
+            "--allow-removal",
+            help="Let another blueprint than the last remove teams and their jobs.",
+        ),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start the platform, and apply teams and quotas.
+
+    They come from the blueprint in the current folder, or else from the packaged one. Run this
+    again after you edit 3-fleetscope/terraform.tfvars.
+    """
+    from batchyard.blueprint import Blueprint
+    from batchyard.local.layout import Layout
+    from batchyard.local.platform import bring_up
+
+    blueprint = Blueprint.around(Path.cwd())
+    bring_up(Layout(), blueprint, allow_removal=allow_removal, progress=Reporter())
+    status(as_json)
+    if not as_json:
+        show('\nFor kubectl and terraform, run: eval "$(batchyard local env)"')
+
+
+@app.command()
+def down(as_json: AsJson = False) -> None:
+    """Stop the platform and its pods. Its state and the results stay."""
+    from batchyard.local.layout import Layout
+    from batchyard.local.platform import bring_down
+
+    layout = Layout()
+    was_running = bring_down(layout, progress=Reporter())
+    if as_json:
+        show_json({"state": "down", "was_running": was_running, "home": str(layout.home)})
+    elif was_running:
+        show(f"The local platform is down. Its state stays in {layout.home}.")
+    else:
+        show("The local platform was already down.")
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Show what is running, the nodes and the teams."""
+    from batchyard.local.layout import Layout
+    from batchyard.local.status import platform_status
+
+    report = platform_status(Layout())
+    if as_json:
+        show_json(report)
+    elif report["state"] == "down":
+        show("The local platform is down. Start it with `batchyard local up`.")
+    else:
+        _show_running(report)
+
+
+@app.command()
+def env(
+    team: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Sign in as this team, not as administrator.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print export lines, for: eval "$(batchyard local env)"."""
+    from batchyard.local.layout import Layout
+    from batchyard.local.status import shell_variables
+
+    variables = shell_variables(Layout(), team)
+    if as_json:
+        show_json(variables)
+        return
+    for name, value in variables.items():
+        # Not through `show`: the shell needs each path exactly as it is.
+        print(f"export {name}={shlex.quote(value)}")
+
+
+def _show_running(report: dict[str, Any]) -> None:
+    if report["state"] == "up":
+        show(f"The local platform is up at {report['server']}, from {report['blueprint']}.")
+    else:
+        show("The local platform is degraded. `batchyard local up` starts what is missing.")
+        for component in report["components"]:
+            if not component["running"]:
+                show(f"  {component['name']} is not running. Its log: {component['log']}")
+    if report["nodes"]:
+        show()
+        show_table([("STAND-IN NODE", "READY", "ADVERTISES"), *map(_node_row, report["nodes"])])
+    if report["teams"]:
+        show()
+        rows = [(team["name"], team["namespace"], team["local_queue"]) for team in report["teams"]]
+        show_table([("TEAM", "NAMESPACE", "QUEUE"), *rows])
+
+
+def _node_row(node: dict[str, Any]) -> tuple[str, str, str]:
+    amounts = [
+        f"{amount} {resource}" + (" (spoofed)" if "/" in resource else "")
+        for resource, amount in node["capacity"].items()
+        if resource not in ("pods", "ephemeral-storage")
+    ]
+    return node["name"], "yes" if node["ready"] else "no", ", ".join(amounts)

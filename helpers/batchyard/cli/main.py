@@ -1,0 +1,76 @@
+"""The `batchyard` program: its commands, and how errors become exit statuses."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from batchyard import BatchyardError
+from batchyard.cli import blueprint, demo, jobs, local, risk, train
+from batchyard.cli.options import command_group
+from batchyard.cli.output import tell
+
+app = command_group("One Kubernetes cluster for several teams' batch work. Start with `demo`.")
+app.command()(demo.demo)
+app.add_typer(local.app, name="local")
+app.command()(jobs.submit)
+app.command("jobs")(jobs.show_jobs)
+app.command()(jobs.logs)
+app.command()(jobs.wait)
+app.command()(jobs.cancel)
+app.add_typer(risk.app, name="risk")
+app.command()(train.train)
+app.command()(blueprint.export)
+app.command()(blueprint.which)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"batchyard {version('batchyard')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    """Clean up as after Ctrl-C."""
+    raise KeyboardInterrupt(signal.Signals(number))
+
+
+def main() -> None:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is not signal.SIG_IGN:
+            signal.signal(ending, _interrupt)
+    try:
+        try:
+            app(prog_name="batchyard")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has had enough. Python would report the pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except BatchyardError as error:
+        _exit_with(error)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        _exit_with(BatchyardError(cause, hint="Check permissions and free disk space."))
+    except MemoryError:
+        _exit_with(BatchyardError("The machine ran out of memory.", hint="Ask for less work."))
+
+
+def _exit_with(error: BatchyardError) -> None:
+    tell(error.report())
+    sys.exit(error.exit_status)

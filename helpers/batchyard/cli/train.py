@@ -1,0 +1,80 @@
+"""`batchyard train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from batchyard.cli.following import queued_result
+from batchyard.cli.options import (
+    AsJson,
+    Context,
+    Env,
+    Kubeconfig,
+    QueueTeam,
+    chosen_teams,
+    refuse_given,
+    require_team_for,
+)
+from batchyard.cli.output import Reporter, show, show_json
+from batchyard_jobs.training.settings import DEFAULT_ACCELERATOR, TrainingSettings
+
+_DEFAULTS = TrainingSettings()
+
+
+def train(
+    epochs: Annotated[int, typer.Option(help="Passes over the data.")] = _DEFAULTS.epochs,
+    seed: Annotated[int, typer.Option(help="For the weights and the order.")] = _DEFAULTS.seed,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", readable=False, help="Laid out as Keras's mnist.npz. Default: a sample."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the run goes. Default: $BATCHYARD_HOME/results."),
+    ] = None,
+    team: QueueTeam = None,
+    accelerator: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME[:N]", help=f"With --team. Default: {DEFAULT_ACCELERATOR}; none for CPU."
+        ),
+    ] = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    env: Env = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train the MNIST model, here or through a team's queue."""
+    from batchyard.folders import home_folder
+    from batchyard.workloads.training import submit_training, train_in_process
+    from batchyard_jobs.store import Store
+
+    settings = TrainingSettings(epochs=epochs, seed=seed)
+    if team is None:
+        require_team_for(accelerator=accelerator, kubeconfig=kubeconfig, context=context, env=env)
+        results = Store(out or home_folder() / "results")
+        result = train_in_process(settings, results, digits_file=data, progress=Reporter())
+    else:
+        hint = "A queued run reads mnist/mnist.npz in the team's store, and writes to that store."
+        refuse_given("is for a run without --team", hint=hint, data=data, out=out)
+        [owner] = chosen_teams(team, kubeconfig, context, env)
+        wanted = None if accelerator == "none" else accelerator or DEFAULT_ACCELERATOR
+        result = queued_result(submit_training(settings, owner, accelerator=wanted))
+    if as_json:
+        show_json(result)
+    else:
+        show_training(result)
+
+
+def show_training(result: dict[str, Any]) -> None:
+    from batchyard_jobs.devices import describe_devices
+
+    show(
+        f"Test accuracy: {result['test_accuracy']:.1%} on {result['test_examples']:,} digits "
+        "that it did not train on"
+    )
+    show(f"Device: {describe_devices(result['gpus'], result['spoofed_devices'])}")
+    show(f"Model: {result['model']}")

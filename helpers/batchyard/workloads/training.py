@@ -1,0 +1,68 @@
+"""A training run, from the digits to the saved model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from batchyard.cluster.job_request import JobRequest
+from batchyard.cluster.jobs import Job, submit
+from batchyard.cluster.teams import Team
+from batchyard.progress import SILENT, Progress
+from batchyard.samples import sample_digits
+from batchyard.workloads.run_ids import new_run_id
+from batchyard_jobs.store import Store
+from batchyard_jobs.training.digits import decode_digits, read_digits
+from batchyard_jobs.training.run import MODEL, TrainingRun
+from batchyard_jobs.training.settings import TrainingSettings
+
+
+@dataclass(frozen=True)
+class QueuedTraining:
+    run: TrainingRun
+    job: Job
+
+    def result(self) -> dict[str, Any]:
+        """Once the job has succeeded."""
+        return _result(self.run)
+
+
+def train_in_process(
+    settings: TrainingSettings,
+    results: Store,
+    *,
+    digits_file: Path | None = None,
+    progress: Progress = SILENT,
+) -> dict[str, Any]:
+    """On `digits_file`, or else on the sample."""
+    if digits_file:
+        path = digits_file.resolve()
+        digits = decode_digits(Store(path.parent).read(path.name), source=str(digits_file))
+    else:
+        digits = decode_digits(sample_digits(), source="the sample")
+    results.require_writable()
+    run = TrainingRun(results, new_run_id())
+    with progress.step("Training"):
+        run.train(digits, settings, progress.note)
+    return _result(run)
+
+
+def submit_training(
+    settings: TrainingSettings, team: Team, *, accelerator: str | None
+) -> QueuedTraining:
+    # Bad data is refused now, and not after the wait for a GPU.
+    read_digits(team.data_store)
+    run = TrainingRun(team.results_store, new_run_id())
+    options = [f"--run={run.id}", f"--epochs={settings.epochs}", f"--seed={settings.seed}"]
+    request = JobRequest(
+        name=f"train-{run.id}",
+        command=["python", "-m", "batchyard_jobs.training", *options],
+        cpu="2",
+        memory="4Gi",
+        accelerator=accelerator,
+        retries=2,
+    )
+    return QueuedTraining(run, submit(request, team))
+
+
+def _result(run: TrainingRun) -> dict[str, Any]:
+    return run.metrics() | {"model": run.store.locate(MODEL), "location": run.store.locate()}

@@ -1,0 +1,118 @@
+# Written by `batchyard export` from 3-fleetscope/terraform.tfvars. Edit that file instead.
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "ResourceFlavor"
+"metadata":
+  "name": "on-demand"
+"spec": {}
+---
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "ResourceFlavor"
+"metadata":
+  "name": "t4"
+"spec":
+  "nodeLabels":
+    "cloud.google.com/gke-accelerator": "nvidia-tesla-t4"
+  "tolerations":
+  - "effect": "NoSchedule"
+    "key": "nvidia.com/gpu"
+    "operator": "Exists"
+---
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "ClusterQueue"
+"metadata":
+  "annotations":
+    "batchyard/local-queue": "lq-hpc-team-a"
+    "batchyard/namespace": "hpc-team-a-development"
+  "labels":
+    "batchyard/env": "development"
+    "batchyard/team": "hpc-team-a"
+  "name": "cq-hpc-team-a"
+"spec":
+  "cohortName": "batchyard-development"
+  "namespaceSelector":
+    "matchLabels":
+      "kubernetes.io/metadata.name": "hpc-team-a-development"
+  "preemption":
+    "reclaimWithinCohort": "Any"
+  "resourceGroups":
+  - "coveredResources":
+    - "cpu"
+    - "memory"
+    - "ephemeral-storage"
+    "flavors":
+    - "name": "on-demand"
+      "resources":
+      - "name": "cpu"
+        "nominalQuota": "4"
+      - "name": "memory"
+        "nominalQuota": "16Gi"
+      - "name": "ephemeral-storage"
+        "nominalQuota": "1Ti"
+  - "coveredResources":
+    - "nvidia.com/gpu"
+    "flavors":
+    - "name": "t4"
+      "resources":
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "2"
+---
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "ClusterQueue"
+"metadata":
+  "annotations":
+    "batchyard/local-queue": "lq-hpc-team-b"
+    "batchyard/namespace": "hpc-team-b-development"
+  "labels":
+    "batchyard/env": "development"
+    "batchyard/team": "hpc-team-b"
+  "name": "cq-hpc-team-b"
+"spec":
+  "cohortName": "batchyard-development"
+  "namespaceSelector":
+    "matchLabels":
+      "kubernetes.io/metadata.name": "hpc-team-b-development"
+  "preemption":
+    "reclaimWithinCohort": "Any"
+  "resourceGroups":
+  - "coveredResources":
+    - "cpu"
+    - "memory"
+    - "ephemeral-storage"
+    "flavors":
+    - "name": "on-demand"
+      "resources":
+      - "name": "cpu"
+        "nominalQuota": "8"
+      - "name": "memory"
+        "nominalQuota": "32Gi"
+      - "name": "ephemeral-storage"
+        "nominalQuota": "1Ti"
+  - "coveredResources":
+    - "nvidia.com/gpu"
+    "flavors":
+    - "name": "t4"
+      "resources":
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "0"
+---
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "LocalQueue"
+"metadata":
+  "labels":
+    "batchyard/env": "development"
+    "batchyard/team": "hpc-team-a"
+  "name": "lq-hpc-team-a"
+  "namespace": "hpc-team-a-development"
+"spec":
+  "clusterQueue": "cq-hpc-team-a"
+---
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "LocalQueue"
+"metadata":
+  "labels":
+    "batchyard/env": "development"
+    "batchyard/team": "hpc-team-b"
+  "name": "lq-hpc-team-b"
+  "namespace": "hpc-team-b-development"
+"spec":
+  "clusterQueue": "cq-hpc-team-b"
