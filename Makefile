@@ -8,19 +8,24 @@ INSTALLED := .venv/installed
 
 install: $(INSTALLED)
 
-# Python compiles a module when it first imports it, and most of TensorFlow's are never imported.
+# Only what the commands import is compiled ahead; all of it would take a minute more.
+COMPILED := cryptography kubernetes llvmlite numba numpy pyarrow pydantic rich typer urllib3 yaml
+
 $(INSTALLED): requirements.txt pyproject.toml
 	@test -n "$(PYTHON)" || { echo "batchyard needs Python 3.11 or newer. Name one: make PYTHON=/path/to/python" >&2; exit 2; }
 	@echo "Installing the pinned Python packages into .venv, once: a minute or two."
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps -r requirements.txt
 	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@$(BIN)/python -m compileall -q -j 0 -x /tests/ $(addprefix .venv/lib/*/site-packages/,$(COMPILED))
 	@touch $@
 
 demo: install
 	@$(BIN)/batchyard demo $(ARGS)
 
+# The programs come first, so that the tests themselves need no network.
 test: install
+	$(BIN)/batchyard local fetch
 	$(BIN)/pytest $(ARGS)
 
 lint: install

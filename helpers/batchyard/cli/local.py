@@ -90,6 +90,18 @@ def env(
         print(f"export {name}={shlex.quote(value)}")
 
 
+@app.command()
+def fetch(as_json: AsJson = False) -> None:
+    """Fetch the platform's programs now, so that `up` needs no network."""
+    from batchyard.local.platform import fetch_programs
+
+    paths = {p.name: str(path) for p, path in fetch_programs(progress=Reporter()).items()}
+    if as_json:
+        show_json({"programs": paths})
+    else:
+        show_table(list(paths.items()))
+
+
 def _show_running(report: dict[str, Any]) -> None:
     if report["state"] == "up":
         show(f"The local platform is up at {report['server']}, from {report['blueprint']}.")

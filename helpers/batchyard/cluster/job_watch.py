@@ -42,7 +42,7 @@ class JobWatch:
 def _facts(status: JobStatus) -> Iterator[str]:
     cause = f": {status.message}" if status.message else ""
     if status.admitted:
-        yield f"admitted by Kueue to {status.cluster_queue}, on {' and '.join(status.flavors)}"
+        yield f"admitted by Kueue to {status.cluster_queue} ({', '.join(status.flavors)})"
     if status.state is JobState.QUEUED and not status.admitted:
         yield f"queued in {status.queue}{cause}"
     elif status.state is JobState.RUNNING and status.completions > 1:

@@ -85,6 +85,8 @@ def _api_server(startup: Startup) -> Launch:
             "--enable-admission-plugins=ExtendedResourceToleration",
             # Without this, a user's open watch holds `down` up for a minute.
             "--shutdown-watch-termination-grace-period=1s",
+            # The translation would swallow the node's reason for refusing `kubectl exec`.
+            "--feature-gates=TranslateStreamCloseWebsocketRequests=false",
             "--profiling=false",
         ]
     )

@@ -38,7 +38,7 @@ def bring_up(
     """
     kueue_configuration = (blueprint or Blueprint.packaged()).kueue_configuration()
     _make_private_folder(layout)
-    programs = ProgramCache(progress=progress).ensure(_needed_programs())
+    programs = fetch_programs(progress=progress)
     with _turn(layout, progress):
         daemons = Daemons(layout)
         startup = Startup(layout, State.load(layout), daemons, Authority(layout), programs)
@@ -82,8 +82,9 @@ def bring_down(layout: Layout, *, progress: Progress = SILENT) -> bool:
         return True
 
 
-def _needed_programs() -> list[catalogue.Program]:
-    return [
+def fetch_programs(*, progress: Progress = SILENT) -> Programs:
+    """All that `bring_up` needs. After this, it works with no network."""
+    needed = [
         catalogue.ETCD,
         catalogue.API_SERVER,
         catalogue.CONTROLLER_MANAGER,
@@ -94,6 +95,7 @@ def _needed_programs() -> list[catalogue.Program]:
         catalogue.KUEUE_MANIFESTS,
         catalogue.KUEUE,
     ]
+    return ProgramCache(progress=progress).ensure(needed)
 
 
 def _system_has_envsubst() -> bool:

@@ -11,6 +11,7 @@ from batchyard.local.components import Daemons
 from batchyard.local.layout import LOOPBACK, STAND_IN_IMAGE, Layout
 from batchyard.local.nodes import SPOOFED_LABEL, stand_in_nodes
 from batchyard.local.state import State
+from batchyard.terraform.mirror import cli_configuration
 
 
 def require_running(layout: Layout) -> None:
@@ -65,6 +66,8 @@ def shell_variables(layout: Layout, team: str | None = None) -> dict[str, str]:
         "KUBECONFIG": str(layout.team_kubeconfig(team) if team else layout.admin_kubeconfig),
         "PATH": os.pathsep.join(filter(None, [ours, *others])),
         "IMAGE_URL": STAND_IN_IMAGE,
+        "TF_CLI_CONFIG_FILE": str(cli_configuration(layout.terraform)),
+        "CHECKPOINT_DISABLE": "1",
     }
 
 

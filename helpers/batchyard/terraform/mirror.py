@@ -12,9 +12,13 @@ from batchyard_jobs.atomic import write_atomically
 TERRAFORM_PROGRAMS = (TERRAFORM, *(provider.program for provider in PROVIDERS))
 
 
+def cli_configuration(folder: Path) -> Path:
+    return folder / "cli.tfrc"
+
+
 def mirrored_environment(programs: Programs, folder: Path) -> dict[str, str]:
     """Lay out the mirror in `folder`, and give the variables that make Terraform use it."""
-    configuration = folder / "cli.tfrc"
+    configuration = cli_configuration(folder)
     addresses = json.dumps([provider.address for provider in PROVIDERS])
     write_atomically(
         configuration,

@@ -1,0 +1,99 @@
+"""kubectl and bare terraform after `local env`, and editing terraform.tfvars."""
+
+import pytest
+
+from support.commands import eventually
+from support.local_platform import TEAM_A, copy_of_blueprint, replace_in
+
+PLAN = "terraform -chdir=3-fleetscope/envs/local plan -detailed-exitcode"
+APPLY_EXPORT = "kubectl apply -f manifests/kueue-resources.yaml"
+TEAM_B_LINE = '  hpc-team-b = "hpc-team-b@example.com"\n'
+
+
+@pytest.fixture
+def tfvars(platform):
+    path = platform.blueprint.tfvars
+    original = path.read_text()
+    yield path
+    path.write_text(original)
+    platform.batchyard("local", "up").ok()
+
+
+def cpu_quota(platform):
+    query = "-ojsonpath={.spec.resourceGroups[0].flavors[0].resources[0].nominalQuota}"
+    return platform.kubectl("get", "clusterqueue", "cq-hpc-team-b", query).ok().out
+
+
+def test_the_training_manifest_runs_as_the_guide_writes_it(platform):
+    apply = (
+        "envsubst < ./6-appsource/manifests/ai-training-job.yaml"
+        " | kubectl -n hpc-team-a-development apply -f -"
+    )
+    platform.shell(f"{APPLY_EXPORT}\n{apply}").ok()
+    job = platform.batchyard("wait", "mnist-training-job", "--json").json
+    assert "t4" in job["flavors"]
+    log = platform.shell(
+        "kubectl -n hpc-team-a-development logs jobs/mnist-training-job -c tensorflow"
+    )
+    assert log.ok().out.splitlines()[-1] == "Training finished. Model saved"
+    assert "Device: " in log.out
+    assert len(list((platform.layout.stores / TEAM_A).glob("results/training/*/model.keras"))) == 1
+    assert "unchanged" in platform.shell(apply).ok().out
+
+
+def test_terraform_still_owns_the_queues_after_kubectl_apply(platform, tfvars):
+    platform.shell(f"terraform -chdir=3-fleetscope/envs/local init\n{PLAN}").ok()
+    platform.shell(f"{APPLY_EXPORT}\n{PLAN}").ok()
+
+    replace_in(tfvars, "cpu = 8", "cpu = 20")
+    assert platform.shell(PLAN).status == 2
+    assert "`batchyard export` renews it" in platform.batchyard("local", "up").ok().err
+    assert cpu_quota(platform) == "20"
+    platform.shell(PLAN).ok()
+    platform.batchyard("submit", "--team=hpc-team-b", "--cpu=20", "--wait", "--", "true").ok()
+
+    # A stale export is drift, which Terraform sees and takes back.
+    platform.shell(APPLY_EXPORT).ok()
+    assert cpu_quota(platform) == "8"
+    platform.batchyard("local", "up").ok()
+    assert cpu_quota(platform) == "20"
+
+
+def test_amounts_that_the_server_respells_are_no_drift(platform, tfvars):
+    replace_in(tfvars, 'cpu = 8, memory = "32Gi"', 'cpu = 0.5, memory = "1.5Gi"')
+    replace_in(tfvars, 'cpu = 4, memory = "16Gi"', 'cpu = 2000, memory = "2048Mi"')
+    platform.batchyard("local", "up").ok()
+    platform.shell(PLAN).ok()
+    platform.batchyard("export").ok()
+    platform.shell(f"{APPLY_EXPORT}\n{PLAN}").ok()
+
+
+def test_one_line_adds_a_team(platform, tfvars, tmp_path):
+    replace_in(tfvars, TEAM_B_LINE, TEAM_B_LINE + '  genomics = "genomics@example.com"\n')
+    replace_in(tfvars, "  # hpc-team-b = [", "  genomics = [")
+    platform.batchyard("local", "up").ok()
+    job = platform.batchyard("submit", "--team=genomics", "--wait", "--json", "--", "true").json
+    assert (job["namespace"], job["queue"]) == ("genomics-development", "lq-genomics")
+
+    def notebook_may_submit(namespace):
+        user = "--as=notebook@my-project.iam.gserviceaccount.com"
+        return platform.kubectl("auth", "can-i", "create", "jobs", "-n", namespace, user, team=None)
+
+    assert notebook_may_submit("genomics-development").out == "yes\n"
+    assert notebook_may_submit("hpc-team-a-development").out == "no\n"
+
+    elsewhere = copy_of_blueprint(tmp_path).folder
+    platform.batchyard("local", "up", cwd=elsewhere).refused("would remove genomics")
+    assert platform.job(job["name"])["state"] == "succeeded"
+    platform.batchyard("local", "up", "--allow-removal", cwd=elsewhere).ok()
+    eventually(
+        lambda: not platform.api.find("/api/v1/namespaces/genomics-development"), "it is gone"
+    )
+    assert not platform.layout.team_kubeconfig("genomics").exists()
+
+
+def test_a_mistake_in_the_tfvars_changes_nothing(platform, tfvars):
+    replace_in(tfvars, "cpu = 8", 'cpu = "many"')
+    platform.batchyard("local", "up").refused('quotas.hpc-team-b.on-demand.cpu is "many"')
+    assert cpu_quota(platform) == "8"
+    assert platform.batchyard("local", "status", "--json").json["state"] == "up"

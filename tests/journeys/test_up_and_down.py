@@ -1,0 +1,85 @@
+"""The platform's life: up, up again, down, crashes."""
+
+import signal
+import socket
+
+import psutil
+
+from support.commands import eventually, finish
+from support.local_platform import TEAM_A, gate, replace_in
+
+
+def pids(platform):
+    components = platform.batchyard("local", "status", "--json").json["components"]
+    return {component["name"]: component["pid"] for component in components}
+
+
+def test_up_changes_nothing_the_second_time(platform):
+    before = pids(platform)
+    state = platform.layout.terraform / "terraform.tfstate"
+    resources = platform.kubectl("get", "clusterqueues", "-ojsonpath={..generation}").ok().out
+    first, second = platform.start("local", "up"), platform.start("local", "up")
+    finish(first).ok()
+    finish(second).ok()
+    assert pids(platform) == before
+    assert {process.pid for process in platform.processes()} == set(before.values())
+    assert platform.kubectl("get", "clusterqueues", "-ojsonpath={..generation}").out == resources
+    assert state.exists()
+
+
+def test_down_leaves_no_process_and_up_resumes(platform, tmp_path):
+    finished = platform.submit("echo remembered")
+    platform.batchyard("wait", finished).ok()
+    stubborn = platform.submit(
+        f"trap '' TERM; setsid sleep 600 & echo ready; {gate(tmp_path / 'go')}"
+    )
+    eventually(lambda: "ready" in platform.batchyard("logs", stubborn).out, "it runs")
+    processes = platform.processes()
+    assert "sleep" in {process.name() for process in processes}
+    port = int(platform.api.server.rpartition(":")[2])
+
+    assert platform.batchyard("local", "down", "--json").json["was_running"]
+    assert platform.processes() == []
+    assert not platform.batchyard("local", "down", "--json").json["was_running"]
+    platform.batchyard("jobs").refused("The local platform is down", "batchyard local up")
+
+    (tmp_path / "go").touch()
+    with socket.create_server(("127.0.0.1", port)):
+        server = platform.batchyard("local", "up", "--json").json["server"]
+    assert server != platform.api.server
+    del platform.api
+    assert platform.batchyard("logs", finished).ok().out == "remembered\n"
+    assert platform.batchyard("wait", stubborn, "--json").json["failed"] == 0
+
+
+def test_up_recovers_after_everything_is_killed(platform, tmp_path):
+    name = platform.submit(f"echo ready; {gate(tmp_path / 'go')}")
+    eventually(lambda: "ready" in platform.batchyard("logs", name).out, "it runs")
+    psutil.Process(pids(platform)["node"]).kill()
+    eventually(lambda: len(platform.processes()) == 5, "the pod has died with its node")
+    assert "node is not running" in platform.batchyard("local", "status").ok().out
+    for process in platform.processes():
+        process.kill()
+    eventually(lambda: not platform.processes(), "all are dead")
+    assert platform.batchyard("local", "status", "--json").json["state"] == "down"
+
+    (tmp_path / "go").touch()
+    platform.batchyard("local", "up").ok()
+    platform.batchyard("wait", name).ok()
+
+
+def test_a_first_up_that_fails_or_is_stopped_leaves_nothing_running(fresh_platform):
+    platform = fresh_platform
+    replace_in(platform.blueprint.tfvars, "quotas =", "qoutas =")
+    platform.batchyard("local", "up").refused("qoutas")
+    assert platform.processes() == []
+
+    replace_in(platform.blueprint.tfvars, "qoutas =", "quotas =")
+    starting = platform.start("local", "up")
+    assert any("Applying" in line for line in starting.stderr)
+    starting.send_signal(signal.SIGTERM)
+    assert finish(starting).status == 130
+    assert platform.processes() == []
+
+    platform.batchyard("local", "up").ok()
+    platform.batchyard("submit", "--team", TEAM_A, "--wait", "--", "true").ok()

@@ -1,0 +1,76 @@
+"""Running programs as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from batchyard.waiting import wait_until
+
+BATCHYARD = Path(sys.executable).with_name("batchyard")
+# Only so that a hang ends as a failure.
+PATIENCE_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def ok(self):
+        assert self.status == 0, self.out + self.err
+        return self
+
+    @property
+    def json(self):
+        return json.loads(self.ok().out)
+
+    def refused(self, *phrases, status=2):
+        """One error with a hint, and no traceback."""
+        assert self.status == status, self.out + self.err
+        assert "Traceback" not in self.err
+        assert self.err.count("Error: ") == 1, self.err
+        assert "\nHint: " in self.err
+        for phrase in phrases:
+            assert phrase in self.err
+        return self
+
+
+def start(*command, env=None, cwd=None):
+    return subprocess.Popen(
+        [str(word) for word in command],
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        cwd=cwd,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    )
+
+
+def finish(process, stdin=None):
+    try:
+        out, err = process.communicate(stdin, timeout=PATIENCE_SECONDS)
+    finally:
+        process.kill()
+    return Outcome(process.returncode, out, err)
+
+
+def run(*command, stdin=None, **options):
+    return finish(start(*command, **options), stdin)
+
+
+def batchyard(*arguments, **options):
+    return run(BATCHYARD, *arguments, **options)
+
+
+def eventually(condition, what):
+    assert wait_until(condition, seconds=90), f"Still waiting until {what}"
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -1,0 +1,155 @@
+"""A local platform of a test's own, with its own copy of the blueprint."""
+
+import json
+import secrets
+import shutil
+from contextlib import contextmanager, suppress
+from functools import cached_property
+
+import psutil
+
+from batchyard.blueprint import Blueprint
+from batchyard.cluster.api import Api, path_of
+from batchyard.local.layout import Layout
+from support import REPOSITORY
+from support.commands import BATCHYARD, eventually, finish, run, start
+
+TEAM_A, TEAM_B = "hpc-team-a", "hpc-team-b"
+
+
+def namespace_of(team):
+    return f"{team}-development"
+
+
+def copy_of_blueprint(folder):
+    blueprint = Blueprint(REPOSITORY).copy_stage_to(folder)
+    for part in ("manifests", "6-appsource/manifests"):
+        shutil.copytree(REPOSITORY / part, folder / part)
+    return blueprint
+
+
+def replace_in(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
+class LocalPlatform:
+    def __init__(self, folder):
+        # A space and a quote, so that every test also checks the quoting of paths.
+        self.layout = Layout(folder / "it's home")
+        self.blueprint = copy_of_blueprint(folder / "my blueprint")
+        self.environment = {"BATCHYARD_HOME": self.layout.home, "USERS_SECRET": "not for pods"}
+
+    def start(self, *arguments, env=None, cwd=None):
+        variables = self.environment | (env or {})
+        return start(BATCHYARD, *arguments, env=variables, cwd=cwd or self.blueprint.folder)
+
+    def batchyard(self, *arguments, **options):
+        return finish(self.start(*arguments, **options))
+
+    def shell(self, script):
+        prelude = f'set -eo pipefail; eval "$("{BATCHYARD}" local env)"\n'
+        return run("bash", "-c", prelude + script, env=self.environment, cwd=self.blueprint.folder)
+
+    def start_kubectl(self, *arguments, team=TEAM_A):
+        """As a member of `team`, or with None as the administrator."""
+        kubeconfig = self.layout.team_kubeconfig(team) if team else self.layout.admin_kubeconfig
+        return start(
+            self.layout.user_programs / "kubectl", f"--kubeconfig={kubeconfig}", *arguments
+        )
+
+    def kubectl(self, *arguments, team=TEAM_A, stdin=None):
+        return finish(self.start_kubectl(*arguments, team=team), stdin)
+
+    def apply(self, body, *, team=TEAM_A):
+        self.kubectl("apply", "-f", "-", team=team, stdin=json.dumps(body)).ok()
+
+    def submit(self, script, *options, team=TEAM_A):
+        """Gives the job's name."""
+        return (
+            self.batchyard("submit", "--team", team, *options, "--", "sh", "-c", script)
+            .ok()
+            .out.strip()
+        )
+
+    def job(self, name):
+        [job] = [
+            job for job in self.batchyard("jobs", "--json").json["jobs"] if job["name"] == name
+        ]
+        return job
+
+    def wait_until_job_is(self, name, state):
+        eventually(lambda: self.job(name)["state"] == state, f"{name} is {state}")
+
+    @cached_property
+    def api(self):
+        return Api(str(self.layout.admin_kubeconfig))
+
+    def pod(self, *containers, **spec):
+        """Creates a pod of team A's from these containers."""
+        name = f"pod-{secrets.token_hex(4)}"
+        self.apply(
+            {
+                "apiVersion": "v1",
+                "kind": "Pod",
+                "metadata": {"name": name, "labels": {"colour": "red"}},
+                "spec": {"restartPolicy": "Never", "containers": containers, **spec},
+            }
+        )
+        return Pod(self, name)
+
+    def processes(self):
+        """Found by their working folder, and not by what the platform says of itself."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.cwd().startswith(str(self.layout.home)):
+                    found.append(process)
+        return found
+
+
+class Pod:
+    def __init__(self, platform, name):
+        self._platform = platform
+        self.name = name
+
+    @property
+    def body(self):
+        return self._platform.api.find(path_of("v1", "pods", namespace_of(TEAM_A), self.name))
+
+    @property
+    def container_status(self):
+        return self.body["status"].get("containerStatuses", [{"state": {}}])[0]
+
+    def ended(self):
+        """Its status, once it has ended."""
+        eventually(lambda: self.body["status"]["phase"] in ("Succeeded", "Failed"), "the pod ends")
+        return self.body["status"]
+
+    def log(self, *options):
+        return self._platform.kubectl("logs", self.name, *options).ok().out
+
+    def wait_for_output(self, text):
+        eventually(
+            lambda: text in self._platform.kubectl("logs", self.name).out, f"it prints {text}"
+        )
+
+
+def container(script, name="main", **fields):
+    return {"name": name, "image": "never-pulled", "command": ["sh", "-c", script], **fields}
+
+
+def gate(path):
+    """A shell command that returns once the test has made the file."""
+    return f"until [ -e '{path}' ]; do sleep 0.1; done"
+
+
+@contextmanager
+def platform_in(folder):
+    """Not yet up, and down again afterwards."""
+    platform = LocalPlatform(folder)
+    try:
+        yield platform
+    finally:
+        platform.batchyard("local", "down").ok()
