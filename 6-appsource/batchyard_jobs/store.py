@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,13 +15,18 @@ DATA_VARIABLE = "BATCHYARD_DATA"
 RESULTS_VARIABLE = "BATCHYARD_RESULTS"
 
 
+def refuse_url(location: str | Path) -> None:
+    # A Path has already shortened the two slashes to one.
+    if url := re.match(r"([a-z][a-z0-9]+):/+(.*)", str(location)):
+        raise InputError(
+            f"{url[1]}://{url[2]} is not on this machine, and buckets are not supported yet.",
+            hint="Give a path on this machine.",
+        )
+
+
 class Store:
     def __init__(self, location: str | Path) -> None:
-        if "://" in str(location):
-            raise InputError(
-                f"The store {location} is not a folder; buckets are not supported yet.",
-                hint="Give the path of a folder.",
-            )
+        refuse_url(location)
         self._folder = Path(location).absolute()
 
     def locate(self, key: str = "") -> str:

@@ -159,7 +159,8 @@ def test_deletion_sends_sigterm_and_lets_the_pod_finish(platform, tmp_path):
 
 
 def test_sigkill_follows_the_grace_period_and_reaches_escaped_children(platform, tmp_path):
-    script = f"trap 'touch {tmp_path}/asked' TERM; setsid sleep 600 & echo $$$$ $! ready; {gate('/never')}"
+    trap = f"trap 'touch {tmp_path}/asked' TERM"
+    script = f"{trap}; setsid sleep 600 & echo $$$$ $! ready; {gate('/never')}"
     pod = platform.pod(container(script), terminationGracePeriodSeconds=2)
     pod.wait_for_output("ready")
     pids = [int(pid) for pid in pod.log().split()[:2]]

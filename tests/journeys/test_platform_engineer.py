@@ -38,7 +38,8 @@ def test_the_training_manifest_runs_as_the_guide_writes_it(platform):
     assert log.ok().out.splitlines()[-1] == "Training finished. Model saved"
     assert "Device: " in log.out
     assert len(list((platform.layout.stores / TEAM_A).glob("results/training/*/model.keras"))) == 1
-    assert "unchanged" in platform.shell(apply).ok().out
+    platform.shell(apply).ok()
+    assert platform.job("mnist-training-job") == job
 
 
 def test_terraform_still_owns_the_queues_after_kubectl_apply(platform, tfvars):

@@ -19,6 +19,10 @@ _ETCD_PEER_URL = "unix://peer:0"
 def start_control_plane(startup: Startup) -> Api:
     """Gives the administrator's connection."""
     daemons = startup.daemons
+    if not daemons.etcd.is_running:
+        # An etcd that was killed leaves its sockets behind, and the next would not start.
+        for url in (_ETCD_CLIENT_URL, _ETCD_PEER_URL):
+            (startup.layout.run / url.removeprefix("unix://")).unlink(missing_ok=True)
     daemons.etcd.ensure(_etcd(startup))
     daemons.api_server.ensure(_api_server(startup))
     api = Api(str(startup.kubeconfig_for("admin", user="admin", group="system:masters")))

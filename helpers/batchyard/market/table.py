@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from batchyard import InputError
+from batchyard_jobs.store import refuse_url
 
 SIZE_LIMIT = 256 * 2**20
 # On a tie the earlier wins, as a comma may also be a decimal mark.
@@ -58,6 +59,7 @@ def heading(cell: str) -> str:
 
 
 def read_table(path: Path) -> Table:
+    refuse_url(path)
     try:
         with path.open("rb") as file:
             content = file.read(SIZE_LIMIT + 1)

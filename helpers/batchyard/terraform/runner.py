@@ -59,17 +59,10 @@ class Terraform:
         }
 
     def init(self, *, state: Path) -> None:
-        self.run("init", "-no-color", "-reconfigure", f"-backend-config=path={state}")
+        self._read_configuration("init", "-reconfigure", f"-backend-config=path={state}")
 
     def plan(self, file: Path, *, tfvars: Path) -> Plan:
-        status, output, errors = self._call("plan", "-json", f"-var-file={tfvars}", f"-out={file}")
-        # A misspelt variable is only a warning to Terraform, and would drop every quota.
-        problems = _problems(output, also="Value for undeclared variable")
-        if status or problems:
-            raise InputError(
-                f"Terraform refused the configuration:\n{problems or errors.strip()}",
-                hint=f"Correct {tfvars} and try again. Nothing was applied.",
-            )
+        self._read_configuration("plan", f"-var-file={tfvars}", f"-out={file}")
         return Plan(file, json.loads(self.run("show", "-json", str(file))))
 
     def apply(self, plan: Plan) -> None:
@@ -88,6 +81,16 @@ class Terraform:
                 hint="Correct what Terraform names, and try again.",
             )
         return output
+
+    def _read_configuration(self, command: str, *arguments: str) -> None:
+        status, output, errors = self._call(command, "-json", *arguments)
+        # A misspelt variable is only a warning to Terraform, and would drop every quota.
+        problems = _problems(output, also="Value for undeclared variable")
+        if status or problems:
+            raise InputError(
+                f"Terraform refused the configuration:\n{problems or errors.strip()}",
+                hint="Correct the stage's terraform.tfvars, or the file named. Nothing was applied.",
+            )
 
     def _call(self, command: str, *arguments: str) -> tuple[int, str, str]:
         process: subprocess.Popen[bytes]

@@ -1,5 +1,6 @@
 """The endpoint from which the API server gets `kubectl logs`."""
 
+import json
 import logging
 import select
 import socketserver
@@ -23,6 +24,13 @@ from batchyard.waiting import wait_until
 _HANDSHAKE_SECONDS = 10
 # A pod that was bound a moment ago is about to have a log.
 _START_SECONDS = 1
+# This reaches kubectl as it is, and kubectl shows only a Status.
+_LOGS_ONLY = {
+    "apiVersion": "v1",
+    "kind": "Status",
+    "status": "Failure",
+    "message": "The stand-in node serves logs only: no exec, attach or port-forward.",
+}
 
 
 class LogServer(socketserver.ThreadingTCPServer):
@@ -67,11 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
             case ["", "containerLogs", namespace, pod, container]:
                 self._serve_log(namespace, pod, container, dict(parse_qsl(url.query)))
             case _:
-                self._refuse(
-                    HTTPStatus.BAD_REQUEST,
-                    "The local platform's stand-in node serves logs only: no exec, attach or "
-                    "port-forward.",
-                )
+                self._refuse(HTTPStatus.BAD_REQUEST, json.dumps(_LOGS_ONLY))
 
     do_POST = do_GET  # noqa: N815
 

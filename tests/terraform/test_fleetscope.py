@@ -1,0 +1,100 @@
+"""Plans of stage 3 with real Terraform and providers, in temporary copies and with no cluster."""
+
+import pytest
+import tftest
+import yaml
+
+from batchyard import InputError
+from batchyard.blueprint import Blueprint
+from batchyard.local.tenancy import plan_without_cluster, queue_export
+from batchyard.programs.cache import ProgramCache
+from batchyard.programs.catalogue import TERRAFORM
+from support import REPOSITORY
+from support.local_platform import copy_of_blueprint, replace_in
+
+
+@pytest.fixture
+def blueprint(tmp_path):
+    return copy_of_blueprint(tmp_path)
+
+
+def planned(plan, kind):
+    return [change["change"]["after"] for change in plan.changes if change["type"] == kind]
+
+
+def test_the_export_is_current():
+    shipped = Blueprint(REPOSITORY)
+    assert shipped.queue_export.read_text() == queue_export(shipped), "Run `batchyard export`"
+
+
+def test_the_export_holds_just_what_terraform_applies(blueprint):
+    plan = plan_without_cluster(blueprint)
+    applied = [yaml.safe_load(each["yaml_body"]) for each in planned(plan, "kubectl_manifest")]
+    exported = list(yaml.safe_load_all(plan.output("kueue_resources")))
+    assert len(applied) == 6
+    assert sorted(applied, key=str) == sorted(exported, key=str)
+
+
+def test_groups_and_extra_identities_administer_only_their_own_namespace(blueprint):
+    replace_in(blueprint.tfvars, "# hpc-team-b = [", 'hpc-team-b = ["o\'neil@example.com", ')
+    admins = {
+        binding["metadata"][0]["namespace"]: [(s["kind"], s["name"]) for s in binding["subject"]]
+        for binding in planned(plan_without_cluster(blueprint), "kubernetes_role_binding_v1")
+        if binding["role_ref"][0]["name"] == "admin"
+    }
+    assert admins == {
+        "hpc-team-a-development": [("Group", "hpc-team-a@example.com")],
+        "hpc-team-b-development": [
+            ("Group", "hpc-team-b@example.com"),
+            ("User", "o'neil@example.com"),
+            ("User", "notebook@my-project.iam.gserviceaccount.com"),
+        ],
+    }
+
+
+def test_the_queues_module_needs_no_provider_and_follows_the_environment(blueprint):
+    module = tftest.TerraformTest(
+        str(blueprint.folder / "3-fleetscope/modules/queues"),
+        binary=str(ProgramCache().ensure([TERRAFORM])[TERRAFORM]),
+    )
+    module.setup()
+    variables = {
+        "env": "production",
+        "teams": '["x", "y"]',
+        "quotas": "{x = {on-demand = {cpu = 3}}}",
+    }
+    outputs = module.plan(output=True, tf_vars=variables).outputs
+    assert list(outputs["resource_flavors"]) == ["on-demand"]
+    cpus = {}
+    for team, local_queue in outputs["local_queues"].items():
+        cluster_queue = outputs["cluster_queues"][team]
+        spec = cluster_queue["spec"]
+        assert local_queue["metadata"]["name"] == f"lq-{team}"
+        assert local_queue["spec"]["clusterQueue"] == cluster_queue["metadata"]["name"]
+        assert list(spec["namespaceSelector"]["matchLabels"].values()) == [f"{team}-production"]
+        assert spec["cohortName"] == "batchyard-production"
+        cpus[team] = spec["resourceGroups"][0]["flavors"][0]["resources"][0]["nominalQuota"]
+    assert cpus == {"x": "3", "y": "0"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("namespace_ids = {", 'namespace_ids = {\n  Team_C = "c@example.com"', '["Team_C"]'),
+        ('"hpc-team-a@example.com"', '"group:a@example.com"', "bare e-mail address"),
+        ("# hpc-team-b = [", "nobody = [", 'not in namespace_ids: ["nobody"]'),
+        ("quotas = {", "quotas = {\n  nobody = {}", 'not in namespace_ids: ["nobody"]'),
+        ("t4 ", "h100 ", 'unknown flavors: ["h100"]. Use one of: on-demand, t4'),
+        ("cpu = 8", "cpus = 8", 'quotas.hpc-team-b.on-demand has no resource "cpus"'),
+        ("cpu = 8", "cpu = -8", 'quotas.hpc-team-b.on-demand.cpu is "-8"'),
+        ('"32Gi"', "32", 'memory is "32". Use a number and one of the units'),
+        ('gpu" = 2', 'gpu" = 0.5', "Use a whole number"),
+        ("quotas = {", "quota = {", 'a variable named "quota"'),
+        ("quotas = {", "quotas = {{", "terraform.tfvars, line"),
+    ],
+)
+def test_a_mistake_in_the_tfvars_is_named(blueprint, old, new, problem):
+    replace_in(blueprint.tfvars, old, new)
+    with pytest.raises(InputError) as raised:
+        plan_without_cluster(blueprint)
+    assert problem in raised.value.message

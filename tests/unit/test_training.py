@@ -1,0 +1,56 @@
+"""The training data, and training in process."""
+
+import io
+
+import numpy as np
+import pytest
+
+from batchyard import InputError
+from batchyard.samples import sample_digits
+from batchyard_jobs.training.digits import decode_digits
+from support.commands import batchyard
+
+
+def digits_file(**changes):
+    images, labels = np.zeros((20, 28, 28), np.uint8), np.arange(20) % 10
+    arrays = {"x_train": images, "y_train": labels, "x_test": images[:10], "y_test": labels[:10]}
+    file = io.BytesIO()
+    np.savez(file, **{name: a for name, a in (arrays | changes).items() if a is not None})
+    return file.getvalue()
+
+
+def test_the_sample_is_shuffled_before_it_is_split():
+    digits = decode_digits(sample_digits(), source="the sample")
+    assert (len(digits.train.labels), len(digits.test.labels)) == (4000, 1000)
+    assert np.bincount(digits.test.labels, minlength=10).min() > 70
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        (b"label,pixel", "not a whole .npz file"),
+        (digits_file()[:-100], "not a whole .npz file"),
+        (digits_file(y_test=None), "it has no y_test"),
+        (digits_file(x_train=np.full((20, 28, 28), 0.5)), "not whole numbers from 0 to 255"),
+        (digits_file(y_train=np.arange(20)), "not whole numbers from 0 to 9"),
+        (digits_file(x_train=np.zeros((20, 32, 32))), "x_train has the shape"),
+        (digits_file(y_train=np.zeros(19)), "for 20 images"),
+        (digits_file(y_train=np.array([{}] * 20)), "Object arrays cannot be loaded"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_data_is_refused(content, problem):
+    with pytest.raises(InputError, match=problem):
+        decode_digits(content, source="digits.npz")
+
+
+def test_training_in_process_on_the_users_file_says_which_device(tmp_path):
+    (tmp_path / "digits.npz").write_bytes(digits_file())
+    options = ["--data=digits.npz", "--epochs=2", "--out=out", "--json"]
+    outcome = batchyard("train", *options, cwd=tmp_path, env={"CUDA_VISIBLE_DEVICES": ""})
+    result = outcome.json
+    assert "Device: CPU (no GPU found)" in outcome.err
+    assert (result["device"], result["train_examples"], len(result["history"])) == ("CPU", 20, 2)
+    # Ten identical images with ten labels: any model gets exactly one right.
+    assert result["test_accuracy"] == pytest.approx(0.1)
+    assert [str(path) for path in tmp_path.glob("out/training/*/model.keras")] == [result["model"]]
