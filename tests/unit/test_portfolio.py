@@ -25,6 +25,11 @@ def test_each_form_gives_the_same_positions(text):
     assert (portfolio.amounts, portfolio.in_shares) == ({"AAA": 1500.5, "NA": -200}, False)
 
 
+def test_a_line_that_is_taken_for_a_note_is_named():
+    portfolio = read("ticker,value\nAAA,10\nBBB US Equity,\n")
+    assert portfolio.warnings == ("book.csv, line 3: took 'BBB US Equity' for a note.",)
+
+
 def test_lots_of_one_ticker_are_added_up_with_a_warning():
     portfolio = read("ticker,quantity\nAAA,10\nAAA,5\n")
     assert (portfolio.amounts, portfolio.in_shares) == ({"AAA": 15}, True)

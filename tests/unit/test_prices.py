@@ -13,6 +13,7 @@ from batchyard.market.prices import read_prices, series_in
 from batchyard.market.table import parse_table
 from batchyard.workloads.risk import load_inputs
 from support import REPOSITORY
+from support.market import write_prices
 
 VENDORS = REPOSITORY.parent / "shared" / "data" / "prices"
 CLOSES = {date(2024, 3, 12): 1234.5, date(2024, 3, 13): 1250.25}
@@ -77,6 +78,15 @@ def test_what_cannot_be_read_surely_is_refused(text, problem):
         read(text)
     assert problem in raised.value.message
     assert raised.value.hint
+
+
+def test_an_empty_column_does_not_drop_out_of_the_default_portfolio(tmp_path):
+    path = write_prices(tmp_path / "wide.csv", ["AAA"])
+    path.write_text(path.read_text().replace("Date,AAA", "Date,AAA,GONE"))
+    with pytest.raises(InputError, match="no prices for GONE"):
+        load_inputs([path])
+    (tmp_path / "book.csv").write_text("ticker,value\n\uff41\uff41\uff41,5\n")
+    assert load_inputs([path], tmp_path / "book.csv").positions == {"AAA": 5}
 
 
 def test_files_of_one_ticker_are_joined_only_if_they_agree(tmp_path):

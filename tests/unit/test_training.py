@@ -1,6 +1,7 @@
 """The training data, and training in process."""
 
 import io
+import sys
 
 import numpy as np
 import pytest
@@ -8,7 +9,20 @@ import pytest
 from batchyard import InputError
 from batchyard.samples import sample_digits
 from batchyard_jobs.training.digits import decode_digits
-from support.commands import batchyard
+from support.commands import batchyard, run
+
+ON_TWO_DEVICES = """
+import sys, pathlib, tensorflow as tf
+[cpu] = tf.config.list_physical_devices("CPU")
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+from batchyard.samples import sample_digits
+from batchyard_jobs.training import digits, model, settings
+data, file = digits.decode_digits(sample_digits(), source=""), pathlib.Path(sys.argv[1])
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+two_epochs = settings.TrainingSettings(epochs=2)
+model.fit(data.train, two_epochs, strategy=strategy, file=file, on_epoch=print)
+print(model.score(file, data.test)["accuracy"])
+"""
 
 
 def digits_file(**changes):
@@ -54,3 +68,9 @@ def test_training_in_process_on_the_users_file_says_which_device(tmp_path):
     # Ten identical images with ten labels: any model gets exactly one right.
     assert result["test_accuracy"] == pytest.approx(0.1)
     assert [str(path) for path in tmp_path.glob("out/training/*/model.keras")] == [result["model"]]
+
+
+def test_training_is_mirrored_across_devices(tmp_path):
+    """Two logical CPUs stand in for two GPUs."""
+    outcome = run(sys.executable, "-c", ON_TWO_DEVICES, tmp_path / "model.keras").ok()
+    assert float(outcome.out.splitlines()[-1]) > 0.85

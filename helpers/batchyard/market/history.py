@@ -27,10 +27,11 @@ _NAMES_IN_A_MESSAGE = 12
 def risk_inputs(prices: Mapping[str, Series], portfolio: Portfolio) -> RiskInputs:
     # Sorted, so that the order of files and rows cannot change the last bit of a sum.
     tickers = sorted(ticker for ticker, amount in portfolio.amounts.items() if amount)
-    if missing := [ticker for ticker in tickers if ticker not in prices]:
+    priced = sorted(ticker for ticker, series in prices.items() if series.closes)
+    if missing := sorted(set(tickers) - set(priced)):
         raise InputError(
-            f"There are no prices for {_names(missing)}. There are for: {_names(sorted(prices))}.",
-            hint="Correct the portfolio, or add a price file. A file of one ticker's prices is "
+            f"There are no prices for {_names(missing)}. There are for: {_names(priced)}.",
+            hint="Give a portfolio without them, or add their prices. A file of one ticker's is "
             "named TICKER.csv or TICKER_<start>_<end>.csv.",
         )
     held = [prices[ticker] for ticker in tickers]

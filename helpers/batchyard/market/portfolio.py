@@ -8,7 +8,7 @@ from pathlib import Path
 
 from batchyard.market.numbers import is_missing, read_numbers, require_one_currency
 from batchyard.market.price_layout import TICKER_HEADINGS, column_named
-from batchyard.market.table import Row, Table, heading, read_table
+from batchyard.market.table import Row, Table, heading, read_table, ticker_of
 
 DEFAULT_VALUE = 1_000_000
 _VALUE = ("value", "marketvalue")
@@ -38,15 +38,14 @@ def read_portfolio(path: Path) -> Portfolio:
 def portfolio_in(table: Table) -> Portfolio:
     header, ticker_column, amount_column = _find_header(table)
     in_shares = heading(header.cell(amount_column)) in _QUANTITY
-    rows = [
-        row
-        for row in table.rows
-        if row.line > header.line and row.cells != header.cells and not _is_note(row)
-    ]
+    body = [row for row in table.rows if row.line > header.line and row.cells != header.cells]
+    rows = [row for row in body if not _is_note(row)]
     table.require_width(rows, len(header.cells))
     _refuse_columns_that_change_the_meaning(table, header, rows)
     [amounts] = read_numbers(table, rows, [amount_column])
-    lots = [(row, row.cell(ticker_column).upper(), n) for row, n in zip(rows, amounts, strict=True)]
+    lots = [
+        (row, ticker_of(row.cell(ticker_column)), n) for row, n in zip(rows, amounts, strict=True)
+    ]
     if len(lots) > 1 and _is_total(*lots[-1][1:], amounts[:-1]):
         lots.pop()
     positions: dict[str, float] = {}
@@ -64,6 +63,10 @@ def portfolio_in(table: Table) -> Portfolio:
     counts = Counter(ticker for _, ticker, _ in lots)
     warnings = [
         f"{t}: added up its {n} rows in {table.source}." for t, n in counts.items() if n > 1
+    ]
+    warnings += [
+        f"{table.source}, line {row.line}: took {row.cells[0][:40]!r} for a note."
+        for row in filter(_is_note, body)
     ]
     if not in_shares and column_named(table, header, _QUANTITY) is not None:
         warnings.append(f"{table.source} has values and quantities. The values were used.")

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from batchyard.market.dates import looks_like_date
 from batchyard.market.numbers import looks_like_number
-from batchyard.market.table import Row, Table, heading
+from batchyard.market.table import Row, Table, heading, ticker_of
 
 TICKER_HEADINGS = ("ticker", "symbol", "tickersymbol")
 _DATE_HEADINGS = ("date", "datetime", "tradedate", "timestamp", "datum", "data", "fecha", "day")
@@ -58,7 +58,7 @@ def find_layout(table: Table) -> PriceLayout:
     if (ticker_column := column_named(table, header, TICKER_HEADINGS)) is not None:
         return PriceLayout(header, body, date_column, {"": closes}, ticker_column)
     ticker = _DATE_RANGE.sub("", PurePath(table.source).stem)
-    return PriceLayout(header, body, date_column, {ticker.upper(): closes})
+    return PriceLayout(header, body, date_column, {ticker_of(ticker): closes})
 
 
 def column_named(
@@ -104,7 +104,7 @@ def _close_columns(table: Table, header: Row, columns: list[int]) -> CloseColumn
 def _yfinance_columns(table: Table, tickers: Row, fields: Row) -> dict[str, CloseColumns]:
     by_ticker: dict[str, list[int]] = {}
     for column in range(1, len(tickers.cells)):
-        by_ticker.setdefault(tickers.cell(column).upper(), []).append(column)
+        by_ticker.setdefault(ticker_of(tickers.cell(column)), []).append(column)
     found = {}
     for ticker, columns in by_ticker.items():
         closes = _close_columns(table, fields, columns)
@@ -125,9 +125,9 @@ def _wide_columns(table: Table, header: Row, columns: list[int]) -> dict[str, Cl
         raise table.error(problem, hint=_HINT, row=header)
     found = {}
     for name, column in zip(names, named, strict=True):
-        if name.upper() in found:
+        if ticker_of(name) in found:
             raise table.error(
                 f"two columns are headed {name}.", hint="Keep one of them.", row=header
             )
-        found[name.upper()] = CloseColumns(column, column)
+        found[ticker_of(name)] = CloseColumns(column, column)
     return found

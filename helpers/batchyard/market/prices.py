@@ -10,7 +10,7 @@ from batchyard import InputError
 from batchyard.market.dates import read_dates
 from batchyard.market.numbers import looks_like_number, read_numbers
 from batchyard.market.price_layout import find_layout
-from batchyard.market.table import Row, Table, read_table
+from batchyard.market.table import Row, Table, read_table, ticker_of
 
 _SUFFIXES = (".csv", ".tsv")
 # More rows without a date than this share means that the dates' format was not understood.
@@ -47,6 +47,7 @@ def combine(parts: Iterable[Series]) -> dict[str, Series]:
 
 
 def series_in(table: Table) -> list[Series]:
+    """A ticker with no prices is there too, so that a run cannot leave it out unnoticed."""
     layout = find_layout(table)
     columns = sorted(
         {c for closes in layout.closes.values() for c in (closes.adjusted, closes.raw)}
@@ -61,23 +62,24 @@ def series_in(table: Table) -> list[Series]:
             rows, days, values[closes.adjusted], values[closes.raw], strict=True
         ):
             ticker = (
-                name if layout.ticker_column is None else row.cell(layout.ticker_column).upper()
+                name if layout.ticker_column is None else ticker_of(row.cell(layout.ticker_column))
             )
-            if math.isnan(adjusted):
-                gaps.setdefault(ticker, []).append(day)
-                continue
             if ticker not in found:
                 found[ticker] = Series(ticker, [table.source], warnings=list(warnings))
-            _add_close(table, row, found[ticker], day, (adjusted, raw))
-    if not found:
+            if math.isnan(adjusted):
+                gaps.setdefault(ticker, []).append(day)
+            else:
+                _add_close(table, row, found[ticker], day, (adjusted, raw))
+    priced = [series for series in found.values() if series.closes]
+    if not priced:
         raise table.error("it has no prices.", hint="Check that the export is not empty.")
-    for series in found.values():
+    for series in priced:
         first, last = min(series.closes), max(series.closes)
         if empty := [day for day in gaps.get(series.ticker, []) if first < day < last]:
             series.warnings.append(
                 f"{series.ticker}: dropped {len(empty)} rows with no price, from {min(empty)} on."
             )
-    return list(found.values())
+    return [series for series in found.values() if series.ticker]
 
 
 def _files(path: Path) -> list[Path]:
@@ -145,7 +147,7 @@ def _join(whole: Series, part: Series) -> None:
                 f"{files} give {part.ticker} different closes on {day}.",
                 hint="Closes that were adjusted at different times do not match. Keep one file.",
             )
-    if not shared:
+    if whole.closes and part.closes and not shared:
         whole.warnings.append(
             f"{part.ticker}: joined {files}, which share no day to show that they are "
             "adjusted alike."

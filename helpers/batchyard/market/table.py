@@ -58,6 +58,11 @@ def heading(cell: str) -> str:
     return "".join(character for character in plain if character.isalnum())
 
 
+def ticker_of(cell: str) -> str:
+    """One spelling, so that a portfolio, a column and a file name can be compared."""
+    return unicodedata.normalize("NFKC", cell).upper()
+
+
 def read_table(path: Path) -> Table:
     refuse_url(path)
     try:

@@ -89,7 +89,7 @@ class Terraform:
         if status or problems:
             raise InputError(
                 f"Terraform refused the configuration:\n{problems or errors.strip()}",
-                hint="Correct the stage's terraform.tfvars, or the file named. Nothing was applied.",
+                hint="Correct terraform.tfvars, or the file named. Nothing was applied.",
             )
 
     def _call(self, command: str, *arguments: str) -> tuple[int, str, str]:
