@@ -15,7 +15,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 	@test -n "$(PYTHON)" || { echo "batchyard needs Python 3.11 or newer. Name one: make PYTHON=/path/to/python" >&2; exit 2; }
 	@echo "Installing the pinned Python packages into .venv, once: a minute or two."
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps -r requirements.txt
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps --use-pep517 -r requirements.txt
 	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
 	@$(BIN)/python -m compileall -q -j 0 -x /tests/ $(addprefix .venv/lib/*/site-packages/,$(COMPILED))
 	@touch $@

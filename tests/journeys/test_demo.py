@@ -1,6 +1,7 @@
 """The demo, from a wheel, in a folder that has no blueprint."""
 
 import json
+import signal
 import sys
 import zipfile
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from support import REPOSITORY
-from support.commands import batchyard, run
+from support.commands import batchyard, finish, run
 from support.local_platform import TEAM_A
 
 PREDICT = """
@@ -72,3 +73,18 @@ def test_the_demo(wheel, fresh_platform, tmp_path):
     with np.load(digits_file) as digits:
         seen = {image.tobytes() for image in digits["x_train"]}
         assert not any(image.tobytes() in seen for image in digits["x_test"])
+
+
+def test_an_interrupted_demo_leaves_no_process_and_no_job_to_resume(fresh_platform):
+    platform = fresh_platform
+    demo = platform.start("demo")
+    assert any("running" in line for line in demo.stderr)
+    demo.send_signal(signal.SIGINT)
+    outcome = finish(demo)
+    assert outcome.status == 130
+    assert "Traceback" not in outcome.err
+    assert platform.processes() == []
+    platform.batchyard("local", "up").ok()
+    assert {job["state"] for job in platform.batchyard("jobs", "--json").json["jobs"]} <= {
+        "succeeded"
+    }

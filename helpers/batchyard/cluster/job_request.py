@@ -44,6 +44,10 @@ class JobRequest:
             raise InputError("There is no command to run.", hint="Put it last, after `--`.")
         if self.name is not None:
             check_job_name(self.name)
+        if self.image is not None and not re.fullmatch(r"\S+", self.image):
+            raise InputError(
+                f"{self.image!r} cannot name an image.", hint="Write it like registry/name:tag."
+            )
         _check_amount("cpu", self.cpu, at_least=Decimal("0.001"), example="2 or 500m")
         _check_amount("memory", self.memory, at_least=_SMALLEST_MEMORY, example="512Mi or 4Gi")
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from batchyard import BatchyardError, InputError
 from batchyard.cluster.api import KUEUE_VERSION, ApiError, Object, path_of
 from batchyard.cluster.job_request import JobRequest, check_job_name, job_manifest
-from batchyard.cluster.job_status import JobStatus, job_status
+from batchyard.cluster.job_status import JobState, JobStatus, job_status
 from batchyard.cluster.teams import Team
 from batchyard.waiting import wait_until
 
@@ -44,7 +44,7 @@ class Job:
                 f"The job {self.name} was cancelled.", hint="Submit it again if it should run."
             )
         workloads = _workloads(self.team, f"{_WORKLOAD_OWNER}={self.uid}")
-        return job_status(self.team.name, body, workloads[0] if workloads else {}, self.pods())
+        return _status(self.team, body, workloads, self.pods())
 
     def cancel(self) -> None:
         """Delete it, and return once its pods are gone."""
@@ -111,8 +111,18 @@ def list_jobs(teams: list[Team]) -> list[JobStatus]:
         pods = _by_label(_pods(team, _POD_OWNER), _POD_OWNER)
         for job in jobs:
             uid = job["metadata"]["uid"]
-            statuses.append(job_status(team.name, job, next(iter(workloads[uid]), {}), pods[uid]))
+            statuses.append(_status(team, job, workloads[uid], pods[uid]))
     return sorted(statuses, key=lambda status: (status.created, status.name))
+
+
+def _status(team: Team, job: Object, workloads: list[Object], pods: list[Object]) -> JobStatus:
+    status = job_status(team.name, job, workloads[0] if workloads else {}, pods)
+    if status.state is not JobState.STARTING or pods:
+        return status
+    # When the cluster refuses a Job's pods, only an event says so.
+    selector = f"involvedObject.uid={job['metadata']['uid']},reason=FailedCreate"
+    events = team.api.items(path_of("v1", "events", team.namespace), fieldSelector=selector)
+    return replace(status, message=events[0]["message"]) if events else status
 
 
 def _jobs_by_team(teams: list[Team], **query: str) -> list[tuple[Team, list[Object]]]:
