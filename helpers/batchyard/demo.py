@@ -17,7 +17,7 @@ from batchyard.progress import SILENT, Progress
 from batchyard.samples import sample_digits, sample_price_files
 from batchyard.workloads.risk import sample_inputs, submit_risk
 from batchyard.workloads.training import submit_training
-from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.errors import BatchyardError, MissingExtraError
 from batchyard_jobs.montecarlo.settings import QUEUED_SHARDS, RunSettings
 from batchyard_jobs.store import Store
 from batchyard_jobs.training.run import MODEL, require_tensorflow
@@ -39,9 +39,7 @@ def run_demo(
 ) -> dict[str, Any]:
     """The results stay in the teams' stores, and `out` gets a copy."""
     # What can be refused is refused before the minutes of fetching.
-    require_tensorflow()
-    sample_digits()
-    sample_price_files()
+    _require_packages()
     copies = Store(out) if out else None
     if copies:
         copies.require_writable()
@@ -60,6 +58,15 @@ def run_demo(
     if copies:
         _copy_results(summary, copies)
     return summary
+
+
+def _require_packages() -> None:
+    try:
+        require_tensorflow()
+        sample_digits()
+        sample_price_files()
+    except MissingExtraError as error:
+        raise MissingExtraError(error.package, extra="demo") from error
 
 
 def _run_both(trainers: Team, quants: Team, jobs: list[Job], progress: Progress) -> dict[str, Any]:

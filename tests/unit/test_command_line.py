@@ -75,6 +75,21 @@ def test_bad_input_gets_one_message_and_changes_nothing(folder, command, phrase)
     assert (sorted(folder.rglob("*")), files_in(folder)) == before
 
 
+@pytest.mark.parametrize(
+    ("command", "package", "extra"),
+    [
+        ("demo", "skfolio", "demo"),
+        ("train", "keras", "training"),
+        ("risk run", "skfolio", "samples"),
+    ],
+)
+def test_a_missing_package_is_named_with_its_extra(folder, command, package, extra):
+    without = f"import sys; sys.modules['{package}'] = None; import batchyard.__main__"
+    outcome = run(sys.executable, "-c", without, *command.split())
+    outcome.refused(f"This needs {package}", f'pip install ".[{extra}]"')
+    assert not (folder / "home").exists()
+
+
 def test_a_platform_that_never_ran_is_down(folder):
     assert batchyard("local", "status", "--json").json["state"] == "down"
     assert "already down" in batchyard("local", "down").ok().out

@@ -96,7 +96,7 @@ class Daemon:
         if in_time and self.is_running:
             return
         what = "stopped while starting" if in_time else f"was not ready in {_START_SECONDS} s"
-        tail = self.log.read_text(errors="replace").splitlines()[-3:]
+        tail = self.log.read_text(errors="replace").splitlines()[-3:] or ["(it is empty)"]
         raise BatchyardError(
             "\n  ".join([f"{self.name} {what}. Its log ends:", *(line[:400] for line in tail)]),
             hint=f"Read {self.log}, then run `batchyard local up` again.",

@@ -25,7 +25,7 @@ from batchyard_jobs.store import Store
 TEAM_PRICES = "prices"
 _SAMPLE_WARNING = (
     "These are sample prices from skfolio (20 US stocks, to 2022; not for commercial use). "
-    "Give your own with --prices."
+    "Give your own to `risk run --prices`."
 )
 # Any shard may be the one that merges, and holds every path's loss.
 _BASE_MEBIBYTES = 768
