@@ -1,6 +1,6 @@
-# The first of these that is Python 3.11 or newer, unless you set PYTHON.
+# The first that the pinned packages have wheels for, unless you set PYTHON.
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
-	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -12,7 +12,7 @@ install: $(INSTALLED)
 COMPILED := cryptography kubernetes llvmlite numba numpy pyarrow pydantic rich typer urllib3 yaml
 
 $(INSTALLED): requirements.txt pyproject.toml
-	@test -n "$(PYTHON)" || { echo "batchyard needs Python 3.11 or newer. Name one: make PYTHON=/path/to/python" >&2; exit 2; }
+	@test -n "$(PYTHON)" || { echo "This needs Python 3.11, 3.12 or 3.13. Name one: make PYTHON=/path/to/python" >&2; exit 2; }
 	@echo "Installing the pinned Python packages into .venv, once: a minute or two."
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps --use-pep517 -r requirements.txt

@@ -17,6 +17,7 @@ def pids(platform):
 def test_up_changes_nothing_the_second_time(platform):
     before = pids(platform)
     state = platform.layout.terraform / "terraform.tfstate"
+    applied = state.read_bytes()
     resources = platform.kubectl("get", "clusterqueues", "-ojsonpath={..generation}").ok().out
     first, second = platform.start("local", "up"), platform.start("local", "up")
     finish(first).ok()
@@ -24,7 +25,7 @@ def test_up_changes_nothing_the_second_time(platform):
     assert pids(platform) == before
     assert {process.pid for process in platform.processes()} == set(before.values())
     assert platform.kubectl("get", "clusterqueues", "-ojsonpath={..generation}").out == resources
-    assert state.exists()
+    assert state.read_bytes() == applied
 
 
 def test_down_leaves_no_process_and_up_resumes(platform, tmp_path):

@@ -89,6 +89,12 @@ def test_an_empty_column_does_not_drop_out_of_the_default_portfolio(tmp_path):
     assert load_inputs([path], tmp_path / "book.csv").positions == {"AAA": 5}
 
 
+def test_the_portfolio_may_lie_among_the_prices(tmp_path):
+    write_prices(tmp_path / "wide.csv")
+    (tmp_path / "book.csv").write_text("ticker,value\nBBB,5\n")
+    assert load_inputs([tmp_path], tmp_path / "book.csv").positions == {"BBB": 5}
+
+
 def test_files_of_one_ticker_are_joined_only_if_they_agree(tmp_path):
     (tmp_path / "ACME_2024-03-11_2024-03-13.csv").write_text(
         "Date,Close\n2024-03-11,4\n2024-03-12,5\n"

@@ -45,6 +45,16 @@ def test_whichever_pod_ends_last_merges_and_none_repeats_its_shard(tmp_path):
     assert figures(run.result()) == figures(simulated(tmp_path, "here").merge())
 
 
+@pytest.mark.parametrize(("trend", "words"), [(0.004, "gains"), (-0.004, "loses"), (0, None)])
+def test_a_trend_that_moves_the_figures_is_warned_of(tmp_path, trend, words):
+    noise = random_returns(500, 1)
+    inputs = RiskInputs({"AAA": 1e6}, noise - noise.mean() + trend, "2021-12-01")
+    run = Run.create(Store(tmp_path), "run", inputs, RunSettings(paths=20_000))
+    run.simulate_shard(0, threads=1)
+    result = run.merge()
+    assert [warning.split()[3] for warning in result["warnings"]] == ([words] if words else [])
+
+
 def flip_a_byte(path, _other):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1

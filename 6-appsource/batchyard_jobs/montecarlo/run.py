@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from batchyard_jobs.errors import BatchyardError, InputError
 from batchyard_jobs.montecarlo import fhs
 from batchyard_jobs.montecarlo.inputs import RiskInputs
-from batchyard_jobs.montecarlo.measures import measure, tail_weights
+from batchyard_jobs.montecarlo.measures import Measure, measure, tail_weights
 from batchyard_jobs.montecarlo.settings import COMPONENT_CONFIDENCE, CONFIDENCES, RunSettings
 from batchyard_jobs.montecarlo.simulation import Simulation
 from batchyard_jobs.store import Store
@@ -31,6 +31,8 @@ FORMAT_VERSION = 1
 _MANIFEST = "run.json"
 _RETURNS = "returns.npy"
 _RESULT = "result.json"
+# The mean loss, as a share of the distance from it to VaR, above which a run warns.
+_TREND_SHARE = 0.2
 
 
 class Run:
@@ -99,6 +101,8 @@ class Run:
             *tail_weights(losses, COMPONENT_CONFIDENCE)
         )
         positions = self._manifest["positions"]
+        measures = [measure(losses, confidence) for confidence in CONFIDENCES]
+        mean_loss = float(losses.mean())
         result = {
             "run_id": self.id,
             **asdict(self.settings),
@@ -106,9 +110,10 @@ class Run:
             "history_days": len(self._model.shocks),
             "portfolio_value": round(sum(position["value"] for position in positions), 6),
             "simulate_seconds": seconds,
-            "measures": [asdict(measure(losses, confidence)) for confidence in CONFIDENCES],
+            "measures": [asdict(each) for each in measures],
+            "mean_loss": mean_loss,
             "components": {p["ticker"]: s for p, s in zip(positions, shares.tolist(), strict=True)},
-            "warnings": self._manifest["warnings"],
+            "warnings": self._manifest["warnings"] + _trend_warnings(mean_loss, measures[-1]),
         }
         self.store.write_document(_RESULT, result, format_version=FORMAT_VERSION)
         return self.result()
@@ -149,6 +154,17 @@ class Run:
             ) from error
         losses[paths.start : paths.stop] = np.from_dlpack(column)
         return float(about["seconds"])
+
+
+def _trend_warnings(mean_loss: float, tail: Measure) -> list[str]:
+    """Drawn days carry the history's trend, which adds up faster than their noise does."""
+    if abs(mean_loss) <= _TREND_SHARE * (tail.var - mean_loss):
+        return []
+    direction, effect = ("loses", "raises") if mean_loss > 0 else ("gains", "lowers")
+    return [
+        f"The average path {direction} {abs(mean_loss):,.2f}, as the history's trend is drawn with "
+        f"its days. That {effect} VaR and ES by about as much."
+    ]
 
 
 def _store_of(results: Store, run_id: str) -> Store:

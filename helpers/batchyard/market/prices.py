@@ -1,6 +1,7 @@
 """Price files as series of daily closes."""
 
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
@@ -26,9 +27,12 @@ class Series:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_prices(paths: Iterable[Path]) -> dict[str, Series]:
-    """The series in these files, and in the CSV files of these folders."""
-    files = dict.fromkeys(file for path in paths for file in _files(path))
+def read_prices(paths: Iterable[Path], *, portfolio: Path | None = None) -> dict[str, Series]:
+    """The series in these files and folders. The `portfolio` file may lie among them."""
+    named = {os.path.realpath(file): file for path in paths for file in _files(path)}
+    if portfolio and len(named) > 1:
+        named.pop(os.path.realpath(portfolio), None)
+    files = named.values()
     return combine(series for file in files for series in series_in(read_table(file)))
 
 

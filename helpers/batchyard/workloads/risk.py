@@ -47,7 +47,9 @@ def load_inputs(
 ) -> RiskInputs:
     """With no `prices`, those in the `data` store; with none there either, the sample."""
     positions = read_portfolio(portfolio) if portfolio else None
-    series = read_prices(prices) if prices else _stored_prices(data, TEAM_PRICES)
+    series = (
+        read_prices(prices, portfolio=portfolio) if prices else _stored_prices(data, TEAM_PRICES)
+    )
     if not series:
         return sample_inputs(data, positions)
     return risk_inputs(series, positions or equal_weights(series))
