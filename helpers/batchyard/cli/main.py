@@ -1,7 +1,6 @@
 """The `batchyard` program: its commands, and how errors become exit statuses."""
 
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from batchyard import BatchyardError
 from batchyard.cli import blueprint, demo, jobs, local, risk, train
+from batchyard.cli.interrupts import handle_interrupts
 from batchyard.cli.options import command_group
 from batchyard.cli.output import tell
 
@@ -44,20 +44,15 @@ def _program_options(
     pass
 
 
-def _interrupt(number: int, _frame: object) -> None:
-    """Clean up as after Ctrl-C."""
-    raise KeyboardInterrupt(signal.Signals(number))
-
-
 def main() -> None:
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) is not signal.SIG_IGN:
-            signal.signal(ending, _interrupt)
+    handle_interrupts()
     try:
         try:
             app(prog_name="batchyard")
         finally:
             sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         # The reader has had enough. Python would report the pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
