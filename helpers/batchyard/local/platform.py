@@ -13,6 +13,7 @@ from batchyard.local.credentials import Authority
 from batchyard.local.kueue import start_kueue
 from batchyard.local.layout import Layout
 from batchyard.local.nodes import start_nodes
+from batchyard.local.processes import wait_until_reaped
 from batchyard.local.state import State
 from batchyard.local.tenancy import apply_tenancy
 from batchyard.locking import exclusive
@@ -119,8 +120,10 @@ def _make_private_folder(layout: Layout) -> None:
 
 
 def _stop(daemons: Daemons) -> None:
+    pids = [pid for daemon in daemons.in_start_order if (pid := daemon.pid)]
     for daemon in reversed(daemons.in_start_order):
         daemon.stop()
+    wait_until_reaped(pids)
 
 
 def _write_team_kubeconfigs(startup: Startup) -> None:

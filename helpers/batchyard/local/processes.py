@@ -22,6 +22,7 @@ from batchyard_jobs.atomic import write_atomically
 
 _START_SECONDS = 120
 _STOP_SECONDS = 20
+_REAP_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -125,3 +126,10 @@ class Daemon:
             return str(json.loads(self._record.read_bytes())[key])
         except FileNotFoundError:
             return None
+
+
+def wait_until_reaped(pids: Sequence[int]) -> None:
+    """`ps` lists a dead process until init collects it, which in a container may be never."""
+    wait_until(
+        lambda: not any(Path(f"/proc/{pid}").exists() for pid in pids), seconds=_REAP_SECONDS
+    )
