@@ -119,6 +119,10 @@ class Daemon:
             )
         if self._child:
             self._child.wait()
+        else:
+            # The demo starts and stops it in one process, which alone can collect it.
+            with suppress(ChildProcessError):
+                os.waitpid(pid, 0)
         self._record.unlink(missing_ok=True)
 
     def _recorded(self, key: str) -> str | None:
