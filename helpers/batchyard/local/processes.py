@@ -117,12 +117,9 @@ class Daemon:
                 f"{self.name} (process {pid}) did not end on SIGKILL.",
                 hint="It may be stuck on a disk. Run `batchyard local down` again.",
             )
-        if self._child:
-            self._child.wait()
-        else:
-            # The demo starts and stops it in one process, which alone can collect it.
-            with suppress(ChildProcessError):
-                os.waitpid(pid, 0)
+        # If this process started it, no other can collect it.
+        with suppress(ChildProcessError):
+            os.waitpid(pid, 0)
         self._record.unlink(missing_ok=True)
 
     def _recorded(self, key: str) -> str | None:
