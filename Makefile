@@ -35,7 +35,7 @@ lint: install
 	"$$($(BIN)/batchyard which terraform)" fmt -check -diff -recursive
 
 benchmark: install
-	$(BIN)/python tests/benchmarks/monte_carlo.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/monte_carlo.py
 
 # Needs uv. It keeps the pins that still fit; ARGS=--upgrade moves them all.
 pins:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from batchyard import InputError
 from batchyard.cluster.api import Api
-from batchyard.cluster.teams import Team, teams_of
+from batchyard.cluster.teams import Team, teams_of, unknown_team
 from batchyard.local.layout import Layout
-from batchyard.local.status import require_running, unknown_team
+from batchyard.local.status import require_running
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,10 +45,6 @@ class Blueprint:
     def queue_export(self) -> Path:
         return self.folder / "manifests" / "kueue-resources.yaml"
 
-    @property
-    def training_manifest(self) -> Path:
-        return self.folder / "6-appsource" / "manifests" / "ai-training-job.yaml"
-
     def kueue_configuration(self) -> dict[str, Any]:
         path = self.folder / _STAGE / "modules" / "kueue" / "configuration.yaml"
         try:

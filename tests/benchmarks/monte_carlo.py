@@ -7,6 +7,7 @@ import numpy as np
 from batchyard_jobs.montecarlo import fhs
 from batchyard_jobs.montecarlo.measures import measure
 from batchyard_jobs.montecarlo.simulation import Simulation
+from support.market import random_returns
 
 ASSETS, HORIZON, PATHS, REPEATS = 100, 10, 1_000_000, 5
 BLOCK = 500
@@ -41,9 +42,7 @@ def report(name, simulate):
 
 
 def main():
-    generator = np.random.default_rng(0)
-    returns = generator.standard_t(5, (1000, 1)) + generator.standard_t(5, (1000, ASSETS))
-    model, values = fhs.fit(0.007 * returns), np.full(ASSETS, 1e6 / ASSETS)
+    model, values = fhs.fit(random_returns(1000, ASSETS)), np.full(ASSETS, 1e6 / ASSETS)
     simulation = Simulation(model, values, horizon=HORIZON, seed=0)
     print(f"{ASSETS} assets, {HORIZON} days, {PATHS:,} paths; median of {REPEATS}")
     report("NumPy, 1 thread", lambda: with_numpy(model, values))

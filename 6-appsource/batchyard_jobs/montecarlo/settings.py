@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.ranges import require_in_range
 
 MODELS = ("fhs",)
 CONFIDENCES = (0.95, 0.975, 0.99)
@@ -32,11 +33,7 @@ class RunSettings:
         if self.model not in MODELS:
             raise InputError(f"There is no model {self.model!r}.", hint=f"Use {', '.join(MODELS)}.")
         for name, (lowest, highest) in _LIMITS.items():
-            if not lowest <= (value := getattr(self, name)) <= highest:
-                raise InputError(
-                    f"--{name} {value} is out of range.",
-                    hint=f"Use a number from {lowest:,} to {highest:,}.",
-                )
+            require_in_range(name, getattr(self, name), lowest, highest)
 
     def paths_of(self, shard: int) -> range:
         return range(self.paths * shard // self.shards, self.paths * (shard + 1) // self.shards)

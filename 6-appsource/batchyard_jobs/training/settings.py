@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.ranges import require_in_range
 
 DEFAULT_ACCELERATOR = "t4"
 
@@ -15,8 +16,4 @@ class TrainingSettings:
     def __post_init__(self) -> None:
         if self.epochs < 1:
             raise InputError(f"--epochs {self.epochs} is out of range.", hint="Use 1 or more.")
-        if not 0 <= self.seed < 2**31:
-            raise InputError(
-                f"--seed {self.seed} is out of range.",
-                hint=f"Use a number from 0 to {2**31 - 1:,}.",
-            )
+        require_in_range("seed", self.seed, 0, 2**31 - 1)

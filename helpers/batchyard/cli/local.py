@@ -120,8 +120,10 @@ def _show_running(report: dict[str, Any]) -> None:
 
 
 def _node_row(node: dict[str, Any]) -> tuple[str, str, str]:
+    from batchyard.cluster.quotas import is_device
+
     amounts = [
-        f"{amount} {resource}" + (" (spoofed)" if "/" in resource else "")
+        f"{amount} {resource}" + (" (spoofed)" if is_device(resource) else "")
         for resource, amount in node["capacity"].items()
         if resource not in ("pods", "ephemeral-storage")
     ]

@@ -53,6 +53,11 @@ def path_of_object(body: Object) -> str:
     return path_of(body["apiVersion"], plural, metadata.get("namespace", ""), metadata["name"])
 
 
+def path_of_pod(pod: Object) -> str:
+    """A pod from a listing names no kind, so `path_of_object` cannot serve."""
+    return path_of("v1", "pods", pod["metadata"]["namespace"], pod["metadata"]["name"])
+
+
 def condition_of(body: Object, kind: str) -> Object:
     """The status condition of that type, or an empty one."""
     conditions = body.get("status", {}).get("conditions") or []

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from batchyard import BatchyardError, InputError
-from batchyard.cluster.api import ApiError, Object, path_of
+from batchyard.cluster.api import ApiError, Object, path_of_pod
 from batchyard.cluster.job_status import JobState, JobStatus, container_statuses, failed_pods
 from batchyard.cluster.jobs import POLL_SECONDS, Job
 
@@ -91,9 +91,8 @@ class JobLog:
         return sorted(pods, key=lambda p: (_index_of(p) or 0, p["metadata"]["creationTimestamp"]))
 
     def _lines(self, pod: Object, **query: str) -> Iterator[bytes]:
-        metadata = pod["metadata"]
-        path = path_of("v1", "pods", metadata["namespace"], metadata["name"]) + "/log"
-        label = metadata["name"] if _index_of(pod) is None else _index_of(pod)
+        path = path_of_pod(pod) + "/log"
+        label = pod["metadata"]["name"] if _index_of(pod) is None else _index_of(pod)
         try:
             query["container"] = self._container
             for line in self._job.team.api.lines(path, idle_seconds=None, **query):

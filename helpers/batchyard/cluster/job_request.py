@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from batchyard import InputError
 from batchyard.cluster.api import KUEUE_VERSION, Object, path_of
-from batchyard.cluster.quotas import nominal_quota, quantity
+from batchyard.cluster.quotas import is_device, nominal_quota, quantity
 from batchyard.cluster.teams import DEFAULTS_CONFIG_MAP, JOB_SERVICE_ACCOUNT, Team
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
@@ -115,7 +115,7 @@ def _accelerator(wanted: str, team: Team) -> tuple[str, str, Object]:
         flavor: resource
         for flavor, amounts in nominal_quota([team.cluster_queue]).items()
         for resource in amounts
-        if "/" in resource
+        if is_device(resource)
     }
     flavor = name.lower()
     if flavor not in offered:

@@ -14,6 +14,11 @@ def quantity(text: str) -> Decimal:
     return Decimal(parse_quantity(text))
 
 
+def is_device(resource: str) -> bool:
+    """An extended resource, such as nvidia.com/gpu. Only those have a domain."""
+    return "/" in resource
+
+
 def nominal_quota(cluster_queues: Iterable[Object]) -> dict[str, dict[str, Decimal]]:
     """Flavor to resource to the sum of the queues' nominal quotas."""
     totals: dict[str, dict[str, Decimal]] = defaultdict(lambda: defaultdict(Decimal))

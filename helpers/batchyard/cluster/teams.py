@@ -1,5 +1,6 @@
 """The teams of a cluster, read from the ClusterQueues that stage 3 made."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,3 +75,10 @@ def teams_of(api: Api) -> list[Team]:
         )
         for queue in queues
     ]
+
+
+def unknown_team(name: str, known: Iterable[str]) -> InputError:
+    return InputError(
+        f"There is no team {name!r}. The teams are: {', '.join(sorted(known))}.",
+        hint="To add one, put it in namespace_ids in 3-fleetscope/terraform.tfvars and apply that.",
+    )

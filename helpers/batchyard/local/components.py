@@ -35,6 +35,10 @@ class Daemons:
         )
 
     @property
+    def are_all_down(self) -> bool:
+        return not any(daemon.is_running for daemon in self.in_start_order)
+
+    @property
     def serve_the_api(self) -> bool:
         return self.etcd.is_running and self.api_server.is_running
 

@@ -6,8 +6,7 @@ from contextlib import suppress
 from batchyard import BatchyardError
 from batchyard.cluster.api import Api
 from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
-from batchyard.local.credentials import NODE_CLIENT
-from batchyard.local.layout import LOOPBACK
+from batchyard.local.layout import LOOPBACK, NODE_CLIENT
 from batchyard.local.processes import Launch
 from batchyard.programs.catalogue import API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER, Program
 

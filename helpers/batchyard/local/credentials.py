@@ -14,8 +14,6 @@ from batchyard.local.layout import LOOPBACK, Layout
 from batchyard_jobs.atomic import write_atomically
 
 CONTEXT = "batchyard-local"
-# The only client that a node gives logs to.
-NODE_CLIENT = "kube-apiserver-kubelet-client"
 _VALIDITY = datetime.timedelta(days=3650)
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from batchyard.folders import home_folder
 
 LOOPBACK = "127.0.0.1"
+# The only client that a node gives logs to.
+NODE_CLIENT = "kube-apiserver-kubelet-client"
 # Never pulled: a stand-in node runs every command on the host.
 STAND_IN_IMAGE = "localhost/batchyard/stand-in:v1"
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from batchyard.cluster.api import KUEUE_VERSION, Api, Object, has_condition, path_of
-from batchyard.cluster.quotas import nominal_quota
+from batchyard.cluster.quotas import is_device, nominal_quota
 from batchyard.local.components import Startup
 from batchyard.local.layout import LOOPBACK
 from batchyard.local.processes import Launch
@@ -65,7 +65,7 @@ _AGENT_RIGHTS = {
 def _register(api: Api, port: int) -> None:
     """Each node is as large as all quotas together, so what Kueue admits can be scheduled."""
     quota = nominal_quota(api.items(path_of(KUEUE_VERSION, "clusterqueues")))
-    compute = {r: n for amounts in quota.values() for r, n in amounts.items() if "/" not in r}
+    compute = {r: n for amounts in quota.values() for r, n in amounts.items() if not is_device(r)}
     nodes = [
         _node(flavor, compute | quota[flavor["metadata"]["name"]], port)
         for flavor in api.items(path_of(KUEUE_VERSION, "resourceflavors"))
@@ -86,7 +86,7 @@ def _node(flavor: Object, resources: dict[str, Decimal], port: int) -> Object:
         "kubernetes.io/hostname": name,
         "kubernetes.io/os": "linux",
         STAND_IN_LABEL: "true",
-        **({SPOOFED_LABEL: "true"} if any("/" in resource for resource in resources) else {}),
+        **({SPOOFED_LABEL: "true"} if any(map(is_device, resources)) else {}),
         **spec.get("nodeLabels", {}),
     }
     taints = [

@@ -43,7 +43,7 @@ def bring_up(
     with _turn(layout, progress):
         daemons = Daemons(layout)
         startup = Startup(layout, State.load(layout), daemons, Authority(layout), programs)
-        was_down = not any(daemon.is_running for daemon in daemons.in_start_order)
+        was_down = daemons.are_all_down
         try:
             with progress.step("Starting etcd and the Kubernetes control plane"):
                 api = start_control_plane(startup)
@@ -76,7 +76,7 @@ def bring_down(layout: Layout, *, progress: Progress = SILENT) -> bool:
         return False
     with _turn(layout, progress):
         daemons = Daemons(layout)
-        if not any(daemon.is_running for daemon in daemons.in_start_order):
+        if daemons.are_all_down:
             return False
         with progress.step("Stopping the local platform"):
             _stop(daemons)

@@ -1,12 +1,12 @@
 """Looking at the local platform without changing it."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from batchyard import BatchyardError, InputError
 from batchyard.cluster.api import Api, has_condition
+from batchyard.cluster.teams import unknown_team
 from batchyard.local.components import Daemons
 from batchyard.local.layout import LOOPBACK, STAND_IN_IMAGE, Layout
 from batchyard.local.nodes import SPOOFED_LABEL, stand_in_nodes
@@ -20,13 +20,6 @@ def require_running(layout: Layout) -> None:
             "The local platform is down.",
             hint="Start it with `batchyard local up`, or name a cluster with --kubeconfig.",
         )
-
-
-def unknown_team(name: str, known: Iterable[str]) -> InputError:
-    return InputError(
-        f"There is no team {name!r}. The teams are: {', '.join(sorted(known))}.",
-        hint="To add one, put it in namespace_ids in 3-fleetscope/terraform.tfvars and apply that.",
-    )
 
 
 def platform_status(layout: Layout) -> dict[str, Any]:

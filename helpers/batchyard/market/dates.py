@@ -60,7 +60,8 @@ def _readings(cell: str) -> Readings:
 
 
 def _either(year: str, month: str, day: str) -> Readings:
-    return _date(year, month, day), _date(year, month, day)
+    found = _date(year, month, day)
+    return found, found
 
 
 def _date(year: str, month: str, day: str) -> date | None:

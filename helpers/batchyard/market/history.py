@@ -101,13 +101,12 @@ def _alignment_warnings(window: list[date], held: list[Series]) -> Iterator[str]
     first, last = window[0], window[-1]
     starts = {series.ticker: min(series.closes) for series in held}
     ends = {series.ticker: max(series.closes) for series in held}
-    if len(window) <= WINDOW_DAYS and min(starts.values()) < max(starts.values()):
-        late = [ticker for ticker, start in starts.items() if start == max(starts.values())]
+    latest_start, latest_end = max(starts.values()), max(ends.values())
+    if len(window) <= WINDOW_DAYS and min(starts.values()) < latest_start:
+        late = [ticker for ticker, start in starts.items() if start == latest_start]
         yield f"{_names(late)}: prices start late, so every history was cut to start on {first}."
-    if min(ends.values()) < max(ends.values()):
-        early = [ticker for ticker, end in ends.items() if end < max(ends.values())]
-        latest = max(ends.values())
-        yield f"{_names(early)}: prices end before {latest}, so the run is as of {last}."
+    if early := [ticker for ticker, end in ends.items() if end < latest_end]:
+        yield f"{_names(early)}: prices end before {latest_end}, so the run is as of {last}."
     traded = {day for series in held for day in series.closes if first <= day <= last}
     if skipped := traded - set(window):
         lacking = [series.ticker for series in held if skipped - series.closes.keys()]

@@ -32,8 +32,7 @@ def read_prices(paths: Iterable[Path], *, portfolio: Path | None = None) -> dict
     named = {os.path.realpath(file): file for path in paths for file in _files(path)}
     if portfolio and len(named) > 1:
         named.pop(os.path.realpath(portfolio), None)
-    files = named.values()
-    return combine(series for file in files for series in series_in(read_table(file)))
+    return series_by_ticker(map(read_table, named.values()))
 
 
 def is_price_file(name: str) -> bool:
@@ -41,12 +40,13 @@ def is_price_file(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$"))
 
 
-def combine(parts: Iterable[Series]) -> dict[str, Series]:
+def series_by_ticker(tables: Iterable[Table]) -> dict[str, Series]:
     combined: dict[str, Series] = {}
-    for part in parts:
-        whole = combined.setdefault(part.ticker, part)
-        if whole is not part:
-            _join(whole, part)
+    for table in tables:
+        for part in series_in(table):
+            whole = combined.setdefault(part.ticker, part)
+            if whole is not part:
+                _join(whole, part)
     return combined
 
 

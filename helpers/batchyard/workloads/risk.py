@@ -12,7 +12,7 @@ from batchyard.cluster.jobs import Job, create_job
 from batchyard.cluster.teams import Team
 from batchyard.market.history import risk_inputs
 from batchyard.market.portfolio import Portfolio, equal_weights, read_portfolio
-from batchyard.market.prices import Series, combine, is_price_file, read_prices, series_in
+from batchyard.market.prices import Series, is_price_file, read_prices, series_by_ticker
 from batchyard.market.table import parse_table
 from batchyard.progress import SILENT, Progress
 from batchyard.samples import SAMPLE_PRICES, sample_price_files
@@ -114,7 +114,7 @@ def _stored_prices(data: Store | None, folder: str) -> dict[str, Series]:
 
 def _series_of(files: Mapping[str, bytes]) -> dict[str, Series]:
     tables = (parse_table(content, source=source) for source, content in files.items())
-    return combine(series for table in tables for series in series_in(table))
+    return series_by_ticker(tables)
 
 
 def _usable_cores() -> int:

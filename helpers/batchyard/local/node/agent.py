@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from batchyard import BatchyardError
-from batchyard.cluster.api import Api, ApiError, Object, path_of
+from batchyard.cluster.api import Api, ApiError, Object, path_of, path_of_pod
 from batchyard.local.node.logs import LogFiles
 from batchyard.local.node.pod import PodRunner, StopCause
 
@@ -96,9 +96,8 @@ class Agent:
         elif runner and "deletionTimestamp" in metadata:
             runner.stop(StopCause.DELETION, metadata["deletionGracePeriodSeconds"])
         if has_ended and metadata.get("deletionGracePeriodSeconds"):
-            path = path_of("v1", "pods", metadata["namespace"], metadata["name"])
             with suppress(ApiError):
-                self._api.delete(path, gracePeriodSeconds=0, preconditions={"uid": uid})
+                self._api.delete(path_of_pod(pod), gracePeriodSeconds=0, preconditions={"uid": uid})
 
     def _forget(self, uid: str) -> None:
         with self._lock:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from batchyard import BatchyardError
 from batchyard.cluster.api import Api, Object, path_of
-from batchyard.cluster.quotas import quantity
+from batchyard.cluster.quotas import is_device, quantity
 from batchyard.local.layout import LOOPBACK
 
 _REFERENCE = re.compile(r"\$(?:\$|\(([^)]*)\))")
@@ -96,4 +96,4 @@ def _resource(api: Api, pod: Object, container: Object, reference: Object) -> st
 def spoofed_devices(container: Object) -> str:
     """The extended resources that the container was given, as `name=count,...`."""
     limits = container.get("resources", {}).get("limits", {})
-    return ",".join(f"{name}={n}" for name, n in limits.items() if "/" in name and n != "0")
+    return ",".join(f"{name}={n}" for name, n in limits.items() if is_device(name) and n != "0")

@@ -15,8 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from batchyard.cluster.api import Object
 from batchyard.cluster.job_status import container_statuses
-from batchyard.local.credentials import NODE_CLIENT
-from batchyard.local.layout import LOOPBACK
+from batchyard.local.layout import LOOPBACK, NODE_CLIENT
 from batchyard.local.node.agent import Agent
 from batchyard.local.node.logs import LogQuery
 from batchyard.waiting import wait_until

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from batchyard import BatchyardError
-from batchyard.cluster.api import Api, ApiError, Object, path_of
+from batchyard.cluster.api import Api, ApiError, Object, path_of_pod
 from batchyard.local.node import environment
 from batchyard.local.node.container import Container
 from batchyard.local.node.limits import refusal
@@ -158,7 +158,7 @@ class PodRunner(threading.Thread):
         if status == self._published or self._stop_cause is StopCause.REMOVAL:
             return True
         metadata = self._pod["metadata"]
-        path = path_of("v1", "pods", metadata["namespace"], metadata["name"]) + "/status"
+        path = path_of_pod(self._pod) + "/status"
         try:
             self._api.patch(path, {"metadata": {"uid": metadata["uid"]}, "status": status})
         except BatchyardError as error:
