@@ -3,6 +3,8 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+CHECKOV := .venv-checkov/bin/checkov
+STAGES := 1-bootstrap 3-fleetscope 4-appfactory 5-appinfra
 
 .PHONY: install demo test lint benchmark pins
 
@@ -23,21 +25,39 @@ $(INSTALLED): requirements.txt pyproject.toml
 demo: install
 	@$(BIN)/batchyard demo $(ARGS)
 
+TEST_PROGRAMS := fake-gcs-server kueue-chart node tofu $(addprefix terraform-provider-,google helm time)
+
 # The programs come first, so that the tests themselves need no network.
 test: install
 	$(BIN)/batchyard local fetch
+	for program in $(TEST_PROGRAMS); do $(BIN)/batchyard which $$program || exit; done
 	$(BIN)/pytest $(ARGS)
 
-lint: install
+# Checkov's pins clash with the project's, so it has an environment of its own.
+$(CHECKOV): requirements-checkov.txt
+	$(PYTHON) -m venv .venv-checkov
+	.venv-checkov/bin/pip install --quiet --disable-pip-version-check --no-compile --no-deps -r $<
+	@touch $@
+
+lint: install $(CHECKOV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	"$$($(BIN)/batchyard which terraform)" fmt -check -diff -recursive
+	"$$($(BIN)/batchyard which terraform)" fmt -check -diff -recursive $(STAGES)
+	tflint="$$($(BIN)/batchyard which tflint)"; for stage in $(STAGES); do \
+		"$$tflint" --chdir=$$stage --recursive --config="$(CURDIR)/.tflint.hcl" || exit; done
+	find $(STAGES) 6-appsource -name '*.sh' -exec "$$($(BIN)/batchyard which shellcheck)" {} +
+	$(CHECKOV) --config-file .checkov.yaml
 
 benchmark: install
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/monte_carlo.py
 
+COMPILE = uv pip compile --no-annotate --custom-compile-command "make pins" --quiet $(ARGS)
+
 # Needs uv. It keeps the pins that still fit; ARGS=--upgrade moves them all.
 pins:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
-		--custom-compile-command "make pins" --quiet --output-file requirements.txt $(ARGS)
+	$(COMPILE) pyproject.toml --extra dev --universal --python-version 3.11 -o requirements.txt
+	echo checkov | $(COMPILE) - --universal --python-version 3.11 -o requirements-checkov.txt
+	for image in 6-appsource/images/*/requirements.in; do \
+		$(COMPILE) $$image --constraints requirements.txt --python-version 3.12 \
+			--python-platform x86_64-manylinux_2_36 --only-binary :all: -o $${image%.in}.txt || exit; done

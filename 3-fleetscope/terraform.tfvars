@@ -21,3 +21,6 @@ quotas = {
     on-demand = { cpu = 8, memory = "32Gi" }
   }
 }
+
+# For the cloud only. docs/cloud-settings.md lists every key.
+# gke = { mirror_kueue = true }

@@ -1,83 +1,79 @@
-"""A store: named objects in a folder, each written whole or not at all."""
+"""A store: named objects in a folder or under a gs:// URL, each written whole or not at all."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from batchyard_jobs.atomic import write_atomically
-from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard_jobs.bucket import Bucket
+from batchyard_jobs.errors import InputError
+from batchyard_jobs.folder import Folder
 
 # The variables through which a team's ConfigMap gives a job its stores.
 DATA_VARIABLE = "BATCHYARD_DATA"
 RESULTS_VARIABLE = "BATCHYARD_RESULTS"
 
+# A Path has already shortened the two slashes to one.
+_URL = re.compile(r"([a-z][a-z0-9]+):(?:/+(.*)|$)", re.DOTALL)
+
+
+def is_url(location: str | Path) -> bool:
+    return _URL.match(str(location)) is not None
+
 
 def refuse_url(location: str | Path) -> None:
-    # A Path has already shortened the two slashes to one.
-    if url := re.match(r"([a-z][a-z0-9]+):/+(.*)", str(location)):
+    """For what must be a path on this machine."""
+    if url := _URL.match(str(location)):
         raise InputError(
-            f"{url[1]}://{url[2]} is not on this machine, and buckets are not supported yet.",
+            f"{url[1]}://{url[2] or ''} is not on this machine.",
             hint="Give a path on this machine.",
         )
 
 
+def read_object(location: str | Path) -> bytes:
+    return Store(location).read("")
+
+
 class Store:
     def __init__(self, location: str | Path) -> None:
-        refuse_url(location)
-        self._folder = Path(location).absolute()
+        self._place = _place_at(location)
 
     def locate(self, key: str = "") -> str:
         """Where a person finds the object."""
-        return str(self._path(key))
+        return self._place.locate(self._name(key))
 
     def within(self, prefix: str) -> "Store":
-        return Store(self._path(prefix))
+        return Store(self.locate(prefix))
+
+    @property
+    def is_created(self) -> bool:
+        """Whether its folder or bucket exists."""
+        return self._place.is_created()
 
     def exists(self, key: str) -> bool:
-        return self._path(key).is_file()
+        return self._place.exists(self._name(key))
 
     def names(self) -> list[str]:
         """The objects at the top of the store, sorted."""
-        if not self._folder.is_dir():
-            return []
-        entries = self._folder.iterdir()
-        return sorted(e.name for e in entries if e.is_file() and not e.name.startswith("."))
+        return sorted(name for name in self._place.names(deep=False) if not _is_hidden(name))
 
     def read(self, key: str) -> bytes:
-        try:
-            return self._path(key).read_bytes()
-        except OSError as error:
-            raise InputError(
-                f"Cannot read {self.locate(key)}: {error.strerror}.",
-                hint="Check the path and its permissions.",
-            ) from error
+        return self._place.read(self._name(key))
 
     def write(self, key: str, content: bytes | str) -> None:
-        try:
-            write_atomically(self._path(key), content)
-        except OSError as error:
-            raise BatchyardError(
-                f"Cannot write {self.locate(key)}: {error.strerror}.",
-                hint="Check the folder's permissions and the free space on its disk.",
-            ) from error
+        self._place.write(
+            self._name(key), content.encode() if isinstance(content, str) else content
+        )
 
     def copy_to(self, other: "Store") -> None:
-        for path in sorted(self._folder.rglob("[!.]*")):
-            if path.is_file():
-                key = path.relative_to(self._folder).as_posix()
+        for key in sorted(self._place.names(deep=True)):
+            if not _is_hidden(key):
                 other.write(key, self.read(key))
 
     def require_writable(self) -> None:
         """So that long work is not done for nothing. Creates nothing."""
-        nearest = next(filter(os.path.lexists, (self._folder, *self._folder.parents)))
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-            raise InputError(
-                f"Cannot write in {self._folder}: {nearest} is not a folder that you may write to.",
-                hint="Choose another folder.",
-            )
+        self._place.require_writable()
 
     def read_document(self, key: str, *, format_version: int) -> dict[str, Any]:
         """A JSON object whose format is no newer than the caller understands."""
@@ -101,11 +97,27 @@ class Store:
         versioned = {"format_version": format_version, **document}
         self.write(key, json.dumps(versioned, indent=2, allow_nan=False) + "\n")
 
-    def _path(self, key: str) -> Path:
+    def _name(self, key: str) -> PurePosixPath:
         name = PurePosixPath(key)
         if name.is_absolute() or ".." in name.parts:
             raise InputError(
-                f"The name {key!r} points outside the store {self._folder}.",
+                f"The name {key!r} points outside the store {self.locate()}.",
                 hint="Use a name with no '..' and no leading '/'.",
             )
-        return self._folder / name
+        return name
+
+
+def _place_at(location: str | Path) -> Folder | Bucket:
+    url = _URL.match(str(location))
+    if url is None:
+        return Folder(Path(location).absolute())
+    if url[1] != "gs":
+        raise InputError(
+            f"{url[1]}://{url[2] or ''} is neither a folder nor in Cloud Storage.",
+            hint="Give a path on this machine, or gs://BUCKET/PREFIX.",
+        )
+    return Bucket(url[2] or "")
+
+
+def _is_hidden(key: str) -> bool:
+    return PurePosixPath(key).name.startswith(".")

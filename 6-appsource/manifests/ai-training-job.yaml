@@ -27,6 +27,8 @@ spec:
       containers:
         - name: tensorflow
           image: ${IMAGE_URL}
+          # A push moves the tag, and a node would otherwise run the image that it pulled before.
+          imagePullPolicy: Always
           command: [python, -m, batchyard_jobs.training]
           # The Job's uid keeps a later Job of the same name from replacing this one's model.
           args: [--run, "mnist-training-job-$(JOB_UID)"]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,22 @@ import yaml
 
 from batchyard import InputError
 
-_STAGE = Path("3-fleetscope")
-_LOCAL_ROOT = _STAGE / "envs" / "local"
-_GENERATED = shutil.ignore_patterns(".terraform*", "*.tfstate*", "contract.auto.tfvars.json")
+STAGES = BOOTSTRAP, FLEETSCOPE, APPFACTORY, APPINFRA = (
+    "1-bootstrap",
+    "3-fleetscope",
+    "4-appfactory",
+    "5-appinfra",
+)
+PARTS = (*STAGES, "6-appsource", "docs", "manifests")
+TFVARS = "terraform.tfvars"
+CONTRACT_FILE = "contract.auto.tfvars.json"
+BACKEND_FILE = "backend_override.tf.json"
+
+_LOCAL_ROOT = Path(FLEETSCOPE, "envs", "local")
+# What Terraform, Python and editors leave behind.
+_GENERATED = shutil.ignore_patterns(
+    ".terraform*", "*.tfstate*", "*.tfplan", CONTRACT_FILE, BACKEND_FILE, "__pycache__", ".#*"
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +47,19 @@ class Blueprint:
                 return cls(candidate)
         return None
 
+    @classmethod
+    def here(cls) -> "Blueprint":
+        """The one around the current folder."""
+        if blueprint := cls.around(Path.cwd()):
+            return blueprint
+        raise InputError(
+            f"There is no blueprint in or above {Path.cwd()}.",
+            hint="Run this in the folder that holds 3-fleetscope. `batchyard init DIR` makes one.",
+        )
+
     @property
     def tfvars(self) -> Path:
-        return self.folder / _STAGE / "terraform.tfvars"
+        return self.folder / FLEETSCOPE / TFVARS
 
     @property
     def local_root(self) -> Path:
@@ -46,7 +70,7 @@ class Blueprint:
         return self.folder / "manifests" / "kueue-resources.yaml"
 
     def kueue_configuration(self) -> dict[str, Any]:
-        path = self.folder / _STAGE / "modules" / "kueue" / "configuration.yaml"
+        path = self.folder / FLEETSCOPE / "modules" / "kueue" / "configuration.yaml"
         try:
             configuration: dict[str, Any] = yaml.safe_load(path.read_bytes())
             list(configuration["integrations"]["frameworks"])
@@ -57,16 +81,48 @@ class Blueprint:
             ) from error
         return configuration
 
+    @property
+    def workbench_files(self) -> Path:
+        return self.folder / APPINFRA / "modules" / "workbench" / "files"
+
+    def files(self, parts: Iterable[str]) -> Iterator[tuple[Path, Path]]:
+        """Each file's path within the blueprint, and where it is. Links are followed."""
+        for part in parts:
+            for directory, folders, names in os.walk(self.folder / part, followlinks=True):
+                folders[:] = sorted(set(folders) - _GENERATED(directory, folders))
+                for name in sorted(set(names) - _GENERATED(directory, names)):
+                    path = Path(directory, name)
+                    yield path.relative_to(self.folder), path
+
+    def copy_to(self, folder: Path, parts: Iterable[str]) -> "Blueprint":
+        """A writable copy with no state in it, in which each stage stands alone."""
+        for relative, source in self.files(parts):
+            target = folder / relative
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if relative.match(f"envs/*/{TFVARS}") and _is_link_or_copy(source):
+                link_tfvars(target.parent)
+            else:
+                shutil.copyfile(source, target)
+        return Blueprint(folder)
+
     def copy_stage_to(self, folder: Path) -> "Blueprint":
         """A writable copy of stage 3, with no state in it. Replaces an earlier copy."""
-        shutil.rmtree(folder / _STAGE, ignore_errors=True)
-        shutil.copytree(
-            self.folder / _STAGE, folder / _STAGE, ignore=_GENERATED, copy_function=shutil.copyfile
-        )
-        for directory, _, _ in os.walk(folder / _STAGE):
-            Path(directory).chmod(0o755)
-        copy = Blueprint(folder)
-        link = copy.local_root / copy.tfvars.name
-        link.unlink(missing_ok=True)
-        link.symlink_to(os.path.relpath(copy.tfvars, copy.local_root))
+        shutil.rmtree(folder / FLEETSCOPE, ignore_errors=True)
+        copy = self.copy_to(folder, [FLEETSCOPE])
+        link_tfvars(copy.local_root)
         return copy
+
+
+def link_tfvars(root: Path) -> None:
+    """Terraform reads a root's own terraform.tfvars, and all of a stage's roots share one."""
+    link = root / TFVARS
+    link.unlink(missing_ok=True)
+    link.symlink_to(Path("..", "..", TFVARS))
+
+
+def _is_link_or_copy(root_tfvars: Path) -> bool:
+    """A wheel holds copies in place of links. Any other file is the user's own."""
+    shared = root_tfvars.parents[2] / TFVARS
+    if root_tfvars.is_symlink():
+        return root_tfvars.resolve() == shared.resolve()
+    return shared.is_file() and shared.read_bytes() == root_tfvars.read_bytes()

@@ -31,3 +31,10 @@ variable "quotas" {
   type        = any
   default     = {}
 }
+
+# tflint-ignore: terraform_unused_declarations
+variable "gke" {
+  description = "For the cloud roots, which read the same terraform.tfvars."
+  type        = any
+  default     = {}
+}

@@ -9,6 +9,9 @@ resource "kubernetes_namespace_v1" "team" {
 
 locals {
   namespaces = { for team, namespace in kubernetes_namespace_v1.team : team => namespace.metadata[0].name }
+
+  job_service_account = "batchyard-job"
+  config_map          = "batchyard"
 }
 
 # Jobs run as this account. It has no rights in the cluster, so it needs no token.
@@ -16,7 +19,7 @@ resource "kubernetes_service_account_v1" "job" {
   for_each = local.namespaces
 
   metadata {
-    name      = "batchyard-job"
+    name      = local.job_service_account
     namespace = each.value
   }
   automount_service_account_token = false
@@ -27,7 +30,7 @@ resource "kubernetes_config_map_v1" "job_defaults" {
   for_each = { for team, namespace in local.namespaces : team => namespace if var.job_defaults != null }
 
   metadata {
-    name      = "batchyard"
+    name      = local.config_map
     namespace = each.value
   }
   data = {

@@ -20,3 +20,13 @@ output "kueue_resources" {
     ) : yamlencode(object)
   ])
 }
+
+output "fixed_names" {
+  description = "The names that are the same for every team, for the stages after this one."
+  value = {
+    job_service_account = local.job_service_account
+    config_map          = local.config_map
+    queue_reader_role   = kubernetes_cluster_role_v1.queue_reader.metadata[0].name
+    quota_reader_role   = kubernetes_cluster_role_v1.quota_reader.metadata[0].name
+  }
+}

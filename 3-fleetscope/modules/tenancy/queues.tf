@@ -23,6 +23,8 @@ resource "kubectl_manifest" "cluster_queue" {
   server_side_apply = true
   force_conflicts   = true
   field_manager     = "terraform"
+  # Kueue must lift its finalizer before a destroy goes on to remove Kueue.
+  wait = true
 
   depends_on = [kubectl_manifest.resource_flavor]
 }

@@ -58,3 +58,15 @@ variable "job_defaults" {
   })
   default = null
 }
+
+variable "google_api_cidrs" {
+  description = "Where pods may open HTTPS connections. Default: private.googleapis.com, where stage 1's network sends every Google API."
+  type        = list(string)
+  default     = ["199.36.153.8/30"]
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for cidr in var.google_api_cidrs : can(cidrhost(cidr, 0))])
+    error_message = "google_api_cidrs is ${jsonencode(var.google_api_cidrs)}. Use address ranges, such as 199.36.153.4/30."
+  }
+}

@@ -46,7 +46,7 @@ def read_digits(data: Store) -> Digits:
     if not data.exists(DIGITS_KEY):
         raise InputError(
             f"There is no training data at {data.locate(DIGITS_KEY)}.",
-            hint="Put a file there. On the local platform, `batchyard local up` stages a sample.",
+            hint="Put a file there. `batchyard train --team` stages a sample.",
         )
     return decode_digits(data.read(DIGITS_KEY), source=data.locate(DIGITS_KEY))
 

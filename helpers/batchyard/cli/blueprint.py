@@ -1,32 +1,46 @@
-"""`batchyard export` and `which`, for those who edit the blueprint."""
+"""`batchyard init`, `export` and `which`, for those who edit the blueprint."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from batchyard import InputError
 from batchyard.cli.options import AsJson
 from batchyard.cli.output import Reporter, show, show_json
 
 
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Copy the blueprint into a folder of your own, ready for a first commit."""
+    from batchyard.scaffold import create_blueprint
+
+    blueprint = create_blueprint(folder)
+    if as_json:
+        show_json({"path": str(blueprint.folder)})
+        return
+    show(f"The blueprint is in {blueprint.folder}. There:")
+    show("  batchyard local up          runs its teams and quotas on this machine")
+    show("  batchyard plan --offline    plans the cloud stages, with no account")
+    show("To deploy it, follow docs/google-cloud.md.")
+
+
 def export(as_json: AsJson = False) -> None:
-    """Write manifests/kueue-resources.yaml from stage 3. Needs no cluster."""
+    """Write manifests/kueue-resources.yaml from stage 3, and the wheel that notebooks install."""
     from batchyard.blueprint import Blueprint
     from batchyard.local.tenancy import queue_export
+    from batchyard.wheel import write_wheel
     from batchyard_jobs.atomic import write_atomically
 
-    blueprint = Blueprint.around(Path.cwd())
-    if blueprint is None:
-        raise InputError(
-            f"There is no blueprint in or above {Path.cwd()}.",
-            hint="Run this in the folder that holds 3-fleetscope.",
-        )
+    blueprint = Blueprint.here()
     write_atomically(blueprint.queue_export, queue_export(blueprint, progress=Reporter()))
+    wheel = write_wheel(blueprint.workbench_files) if blueprint.workbench_files.is_dir() else None
     if as_json:
-        show_json({"path": str(blueprint.queue_export)})
+        show_json({"path": str(blueprint.queue_export), "wheel": wheel and str(wheel)})
     else:
-        show(f"Wrote {blueprint.queue_export}.")
+        for path in filter(None, (blueprint.queue_export, wheel)):
+            show(f"Wrote {path}.")
 
 
 def which(

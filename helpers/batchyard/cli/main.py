@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from batchyard import BatchyardError
-from batchyard.cli import blueprint, demo, jobs, local, risk, train
+from batchyard.cli import blueprint, demo, doctor, jobs, local, risk, stages, team, train
 from batchyard.cli.interrupts import handle_interrupts
 from batchyard.cli.options import command_group
 from batchyard.cli.output import tell
@@ -22,6 +22,13 @@ app.command()(jobs.wait)
 app.command()(jobs.cancel)
 app.add_typer(risk.app, name="risk")
 app.command()(train.train)
+app.command()(blueprint.init)
+app.command()(stages.plan)
+app.command()(stages.apply)
+app.command()(stages.destroy)
+app.command()(stages.output)
+app.add_typer(team.app, name="team")
+app.command()(doctor.doctor)
 app.command()(blueprint.export)
 app.command()(blueprint.which)
 

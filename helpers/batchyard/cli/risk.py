@@ -46,8 +46,8 @@ def run(
         typer.Option(
             metavar="PATH...",
             readable=False,
-            help="CSV files of daily closes, or folders of them. Default: those in the team's "
-            "store, or else a sample.",
+            help="CSV files of daily closes, or folders or gs:// URLs of them. Default: those in "
+            "the team's store, or else a sample.",
         ),
     ] = None,
     portfolio: Annotated[
@@ -75,7 +75,8 @@ def run(
         typer.Option(min=1, max=1024, help="Default: every core, or 1 for each pod with --team."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the run's files in this folder.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the run's files in this folder or gs:// URL."),
     ] = None,
     team: QueueTeam = None,
     kubeconfig: Kubeconfig = None,
@@ -101,7 +102,7 @@ def run(
     else:
         refuse_given("is for a run without --team", hint="The team's store keeps it.", out=out)
         [owner] = chosen_teams(team, kubeconfig, context, env)
-        inputs = load_inputs(prices or (), portfolio, data=owner.data_store)
+        inputs = load_inputs(prices or (), portfolio, data=owner.data_store, own=owner.prices_store)
         result = queued_result(submit_risk(inputs, settings, owner, threads=threads or 1))
     if as_json:
         show_json(result)

@@ -33,7 +33,9 @@ def train(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where the run goes. Default: $BATCHYARD_HOME/results."),
+        typer.Option(
+            metavar="DIR", help="A folder or gs:// URL. Default: $BATCHYARD_HOME/results."
+        ),
     ] = None,
     team: QueueTeam = None,
     accelerator: Annotated[
@@ -62,7 +64,8 @@ def train(
         refuse_given("is for a run without --team", hint=hint, data=data, out=out)
         [owner] = chosen_teams(team, kubeconfig, context, env)
         wanted = None if accelerator == "none" else accelerator or DEFAULT_ACCELERATOR
-        result = queued_result(submit_training(settings, owner, accelerator=wanted))
+        queued = submit_training(settings, owner, accelerator=wanted, progress=Reporter())
+        result = queued_result(queued)
     if as_json:
         show_json(result)
     else:

@@ -61,6 +61,8 @@ def job_manifest(request: JobRequest, team: Team) -> Object:
     container = {
         "name": "main",
         "image": request.image or team.image,
+        # A push moves the tag, and a node would otherwise run the image that it pulled before.
+        "imagePullPolicy": "Always",
         # Kubernetes would expand $(NAME) and shorten $$; the user's words must arrive as typed.
         "command": [word.replace("$", "$$") for word in request.command],
         "envFrom": [{"configMapRef": {"name": DEFAULTS_CONFIG_MAP, "optional": True}}],

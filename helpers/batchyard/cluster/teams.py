@@ -8,10 +8,11 @@ from batchyard import InputError
 from batchyard.cluster.api import KUEUE_VERSION, Api, ApiError, Object, path_of
 from batchyard_jobs.store import DATA_VARIABLE, RESULTS_VARIABLE, Store
 
-# The tenancy module makes these two in every team's namespace.
+# Terraform makes these two in every team's namespace.
 DEFAULTS_CONFIG_MAP = "batchyard"
 JOB_SERVICE_ACCOUNT = "batchyard-job"
 IMAGE_VARIABLE = "BATCHYARD_IMAGE"
+PRICES_VARIABLE = "BATCHYARD_PRICES"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Team:
     def results_store(self) -> Store:
         return Store(self._default(RESULTS_VARIABLE))
 
+    @property
+    def prices_store(self) -> Store | None:
+        """None unless its price files lie apart from its other data."""
+        return Store(self.defaults[PRICES_VARIABLE]) if PRICES_VARIABLE in self.defaults else None
+
     @cached_property
     def defaults(self) -> dict[str, str]:
         config_map = self.api.find(path_of("v1", "configmaps", self.namespace, DEFAULTS_CONFIG_MAP))
@@ -52,7 +58,7 @@ class Team:
         if variable not in self.defaults:
             raise InputError(
                 f"The ConfigMap {DEFAULTS_CONFIG_MAP} in {self.namespace} has no {variable}.",
-                hint="Apply stage 3 again; on the local platform, run `batchyard local up`.",
+                hint="Apply the team's stage 5; on the local platform, run `batchyard local up`.",
             )
         return self.defaults[variable]
 
@@ -80,5 +86,5 @@ def teams_of(api: Api) -> list[Team]:
 def unknown_team(name: str, known: Iterable[str]) -> InputError:
     return InputError(
         f"There is no team {name!r}. The teams are: {', '.join(sorted(known))}.",
-        hint="To add one, put it in namespace_ids in 3-fleetscope/terraform.tfvars and apply that.",
+        hint="To add one, run `batchyard team add`, and apply that.",
     )

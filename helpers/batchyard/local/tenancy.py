@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from batchyard import InputError
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint import CONTRACT_FILE, Blueprint
 from batchyard.local.layout import STAND_IN_IMAGE, Layout
 from batchyard.local.state import State
 from batchyard.locking import exclusive
@@ -97,7 +97,7 @@ def _planned(
         "job_defaults": {"image": STAND_IN_IMAGE, "store_root": str(layout.stores)},
     }
     with exclusive(root / ".terraform" / "batchyard.lock", doing=f"in {root}", progress=progress):
-        write_atomically(root / "contract.auto.tfvars.json", json.dumps({"contract": contract}))
+        write_atomically(root / CONTRACT_FILE, json.dumps({"contract": contract}))
         # Checksums of other builds of the providers would make init refuse these.
         (root / ".terraform.lock.hcl").unlink(missing_ok=True)
         terraform.init(state=layout.terraform / "terraform.tfstate")

@@ -12,6 +12,7 @@ from batchyard.market.dates import read_dates
 from batchyard.market.numbers import looks_like_number, read_numbers
 from batchyard.market.price_layout import find_layout
 from batchyard.market.table import Row, Table, read_table, ticker_of
+from batchyard_jobs.store import Store, is_url
 
 _SUFFIXES = (".csv", ".tsv")
 # More rows without a date than this share means that the dates' format was not understood.
@@ -87,15 +88,21 @@ def series_in(table: Table) -> list[Series]:
 
 
 def _files(path: Path) -> list[Path]:
-    try:
-        entries = sorted(path.iterdir())
-    except OSError:
-        # Not a folder, or not readable: reading it as a file names the cause.
-        return [path]
+    if is_url(path):
+        if Store(path).exists(""):
+            return [path]
+        entries = [path / name for name in Store(path).names()]
+    else:
+        try:
+            entries = sorted(path.iterdir())
+        except OSError:
+            # Not a folder, or not readable: reading it as a file names the cause.
+            return [path]
     files = [e for e in entries if is_price_file(e.name)]
     if not files:
         raise InputError(
-            f"The folder {path} has no CSV files.", hint="Name the price files' folder."
+            f"The folder {Store(path).locate() if is_url(path) else path} has no CSV files.",
+            hint="Name the price files' folder.",
         )
     return files
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from batchyard import InputError
-from batchyard_jobs.store import refuse_url
+from batchyard_jobs.store import Store, is_url, read_object
 
 SIZE_LIMIT = 256 * 2**20
 # On a tie the earlier wins, as a comma may also be a decimal mark.
@@ -64,7 +64,8 @@ def ticker_of(cell: str) -> str:
 
 
 def read_table(path: Path) -> Table:
-    refuse_url(path)
+    if is_url(path):
+        return parse_table(read_object(path), source=Store(path).locate())
     try:
         with path.open("rb") as file:
             content = file.read(SIZE_LIMIT + 1)

@@ -14,15 +14,20 @@ from batchyard.folders import cache_folder
 from batchyard.locking import exclusive
 from batchyard.programs.catalogue import (
     GO,
+    GO_TOOLS,
     KUBECTL,
     KUEUE,
+    KUEUE_CHART,
     KUEUE_MANIFESTS,
+    KUEUE_SOURCE,
     PROGRAMS,
+    GoTool,
     Package,
     Program,
 )
 from batchyard.programs.errors import FetchError
-from batchyard.programs.kueue_build import KueueBuild
+from batchyard.programs.go_build import GoBuild
+from batchyard.programs.kueue_files import pack_chart, render_manifests
 from batchyard.progress import SILENT, Progress
 
 Programs = Mapping[Program, Path]
@@ -71,26 +76,31 @@ class ProgramCache:
             staging.rename(folder)
 
     def _make(self, package: Package, staging: Path, scratch: Path) -> None:
-        if package == KUEUE.package:
-            build = self._kueue_build(scratch)
+        built = {program.package: program for program in GO_TOOLS}
+        if program := built.get(package):
+            build = self._go_build(GO_TOOLS[program], package, scratch)
             with self._progress.step(f"Building {package} from source, the longest step"):
-                build.compile(staging / KUEUE.path)
+                build.compile(staging / program.path)
         elif package == KUEUE_MANIFESTS.package:
-            build = self._kueue_build(scratch)
+            build = self._go_build(KUEUE_SOURCE, package, scratch)
             if not _supplied(KUBECTL):
                 self._fetch(KUBECTL.package, scratch)
             kubectl = _supplied(KUBECTL) or self._cached(KUBECTL)
             with self._progress.step(f"Rendering {package}"):
-                build.render_manifests(kubectl, staging / KUEUE_MANIFESTS.path)
+                render_manifests(build.source(), kubectl, staging / KUEUE_MANIFESTS.path)
+        elif package == KUEUE_CHART.package:
+            build = self._go_build(KUEUE_SOURCE, package, scratch)
+            with self._progress.step(f"Packing {package}"):
+                pack_chart(build.source(), staging / KUEUE_CHART.path)
         else:
             self._download(package, staging, scratch)
 
-    def _kueue_build(self, scratch: Path) -> KueueBuild:
-        # Go is needed only for this build, so it lives in the scratch folder too.
+    def _go_build(self, tool: GoTool, package: Package, scratch: Path) -> GoBuild:
+        # Go is needed only for builds, so it lives in the scratch folder too.
         go = _supplied(GO) or scratch / "toolchain" / GO.path
         if not go.exists():
             self._download(GO.package, scratch / "toolchain", scratch)
-        return KueueBuild(go, scratch=scratch, progress=self._progress)
+        return GoBuild(tool, package, go=go, scratch=scratch, progress=self._progress)
 
     def _download(self, package: Package, prefix: Path, scratch: Path) -> None:
         from batchyard.programs import conda

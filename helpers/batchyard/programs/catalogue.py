@@ -6,9 +6,6 @@ from pathlib import Path
 
 from batchyard import InputError
 
-KUEUE_MODULE = "sigs.k8s.io/kueue"
-KUEUE_BUILD_MODULE = Path(__file__).parent / "kueue_module"
-
 
 @dataclass(frozen=True)
 class Package:
@@ -42,6 +39,21 @@ class Provider:
     program: Program
 
 
+@dataclass(frozen=True)
+class GoTool:
+    """A program that is built from source, by a small module whose go.sum pins every checksum."""
+
+    module: str
+    main_package: str
+    pins: Path
+
+    @property
+    def version(self) -> str:
+        go_mod = (self.pins / "go.mod").read_text()
+        versions: list[str] = re.findall(rf"\s{re.escape(self.module)} v(\S+)", go_mod)
+        return versions[0]
+
+
 def _from_bin(name: str, package: Package) -> Program:
     return Program(name, package, f"bin/{name}")
 
@@ -51,12 +63,10 @@ def _provider(address: str, version: str) -> Provider:
     return Provider(address, _from_bin(name, Package(name, version)))
 
 
-def _kueue_version() -> str:
-    go_mod = (KUEUE_BUILD_MODULE / "go.mod").read_text()
-    versions: list[str] = re.findall(rf"\s{re.escape(KUEUE_MODULE)} v(\S+)", go_mod)
-    return versions[0]
-
-
+_HERE = Path(__file__).parent
+_FAKE_GCS_MODULE = "github.com/fsouza/fake-gcs-server"
+KUEUE_SOURCE = GoTool("sigs.k8s.io/kueue", "sigs.k8s.io/kueue/cmd/kueue", _HERE / "kueue_module")
+_FAKE_GCS_SOURCE = GoTool(_FAKE_GCS_MODULE, _FAKE_GCS_MODULE, _HERE / "fake_gcs_server_module")
 _KUBERNETES_SERVER = Package("kubernetes-server", "1.34.3")
 
 ETCD = _from_bin("etcd", Package("etcd", "3.4.16"))
@@ -67,7 +77,7 @@ KUBECTL = _from_bin("kubectl", Package("kubernetes-client", _KUBERNETES_SERVER.v
 TERRAFORM = _from_bin("terraform", Package("terraform", "1.15.5"))
 ENVSUBST = _from_bin("envsubst", Package("gettext-tools", "0.25.1"))
 GO = _from_bin("go", Package("go-nocgo", "1.26.3"))
-KUEUE = _from_bin("kueue", Package("kueue", _kueue_version()))
+KUEUE = _from_bin("kueue", Package("kueue", KUEUE_SOURCE.version))
 KUEUE_MANIFESTS = Program(
     "kueue-manifests",
     Package("kueue-manifests", KUEUE.package.version),
@@ -75,6 +85,23 @@ KUEUE_MANIFESTS = Program(
     executable=False,
 )
 PROVIDERS = (_provider("hashicorp/kubernetes", "3.1.0"), _provider("alekc/kubectl", "2.1.3"))
+CLOUD_PROVIDERS = (
+    _provider("hashicorp/google", "7.33.0"),
+    _provider("hashicorp/helm", "3.1.2"),
+    _provider("hashicorp/time", "0.14.0"),
+)
+
+# Only the tests and the linters need these.
+FAKE_GCS_SERVER = _from_bin("fake-gcs-server", Package("fake-gcs-server", _FAKE_GCS_SOURCE.version))
+KUEUE_CHART = Program(
+    "kueue-chart", Package("kueue-chart", KUEUE.package.version), "kueue.tgz", executable=False
+)
+NODE = _from_bin("node", Package("nodejs", "22.22.3"))
+SHELLCHECK = _from_bin("shellcheck", Package("shellcheck", "0.11.0"))
+TFLINT = _from_bin("tflint", Package("tflint", "0.62.1"))
+TOFU = _from_bin("tofu", Package("opentofu", "1.11.5"))
+
+GO_TOOLS = {KUEUE: KUEUE_SOURCE, FAKE_GCS_SERVER: _FAKE_GCS_SOURCE}
 
 PROGRAMS = (
     ETCD,
@@ -87,7 +114,13 @@ PROGRAMS = (
     GO,
     KUEUE,
     KUEUE_MANIFESTS,
-    *(provider.program for provider in PROVIDERS),
+    *(provider.program for provider in (*PROVIDERS, *CLOUD_PROVIDERS)),
+    FAKE_GCS_SERVER,
+    KUEUE_CHART,
+    NODE,
+    SHELLCHECK,
+    TFLINT,
+    TOFU,
 )
 
 

@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from batchyard.programs.cache import Programs
-from batchyard.programs.catalogue import PROVIDERS, TERRAFORM
+from batchyard.programs.catalogue import CLOUD_PROVIDERS, PROVIDERS, TERRAFORM
 from batchyard.terraform.runner import Terraform
 from batchyard_jobs.atomic import write_atomically
 
 TERRAFORM_PROGRAMS = (TERRAFORM, *(provider.program for provider in PROVIDERS))
+CLOUD_PROGRAMS = (*TERRAFORM_PROGRAMS, *(provider.program for provider in CLOUD_PROVIDERS))
 
 
 def cli_configuration(folder: Path) -> Path:
@@ -18,8 +19,9 @@ def cli_configuration(folder: Path) -> Path:
 
 def mirrored_environment(programs: Programs, folder: Path) -> dict[str, str]:
     """Lay out the mirror in `folder`, and give the variables that make Terraform use it."""
+    providers = [each for each in (*PROVIDERS, *CLOUD_PROVIDERS) if each.program in programs]
     configuration = cli_configuration(folder)
-    addresses = json.dumps([provider.address for provider in PROVIDERS])
+    addresses = json.dumps([provider.address for provider in providers])
     write_atomically(
         configuration,
         "provider_installation {\n"
@@ -30,7 +32,7 @@ def mirrored_environment(programs: Programs, folder: Path) -> dict[str, str]:
     )
     environment = {"TF_CLI_CONFIG_FILE": str(configuration), "HOME": str(folder)}
     registry, platform = _registry_and_platform(programs[TERRAFORM], folder, environment)
-    for provider in PROVIDERS:
+    for provider in providers:
         name, version = provider.program.name, provider.program.package.version
         release = folder / "providers" / registry / provider.address / version / platform
         release.mkdir(parents=True, exist_ok=True)

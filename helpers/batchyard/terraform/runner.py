@@ -3,14 +3,18 @@
 import json
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import python_terraform
 
-from batchyard import BatchyardError, InputError
+from batchyard import BatchyardError
+from batchyard.progress import SILENT, Progress
+from batchyard.terraform.diagnostics import ConfigurationError, Diagnostics
 
 
 @dataclass(frozen=True)
@@ -22,35 +26,76 @@ class Plan:
     @property
     def changes(self) -> list[dict[str, Any]]:
         resources = self.document.get("resource_changes", [])
-        return [resource for resource in resources if resource["change"]["actions"] != ["no-op"]]
+        return [
+            each for each in resources if each["change"]["actions"] not in (["no-op"], ["read"])
+        ]
 
     def output(self, name: str) -> Any:
         return self.document["planned_values"]["outputs"][name]["value"]
+
+    def output_with(self, name: str, stand_in: Callable[[str], object]) -> Any:
+        """The output, with `stand_in(place)` wherever a value is known only after apply."""
+        change = self.document["output_changes"][name]
+        return _filled(change.get("after"), change["after_unknown"], name, stand_in)
+
+
+def _filled(value: Any, unknown: Any, place: str, stand_in: Callable[[str], object]) -> Any:
+    if unknown is True:
+        return stand_in(place)
+    if isinstance(unknown, dict):
+        return value | {
+            key: _filled(value.get(key), inner, f"{place}.{key}", stand_in)
+            for key, inner in unknown.items()
+        }
+    if isinstance(unknown, list):
+        return [
+            _filled(item, inner, f"{place}.{index}", stand_in)
+            for index, (item, inner) in enumerate(zip(value, unknown, strict=True))
+        ]
+    return value
 
 
 class _Launcher(python_terraform.Terraform):  # type: ignore[misc]
     """python-terraform passes on all of the environment or none, so `env` sets Terraform's."""
 
     environment: Mapping[str, str]
+    unset: list[str]
 
     def generate_cmd_string(self, cmd: str, *args: str, **options: object) -> list[str]:
         # The library would otherwise hand its own option to Terraform as a flag.
         options.pop("synchronous", None)
         assignments = [f"{name}={value}" for name, value in self.environment.items()]
-        return ["/usr/bin/env", *assignments, *super().generate_cmd_string(cmd, *args, **options)]
+        removals = [f"-u{name}" for name in self.unset]
+        command = super().generate_cmd_string(cmd, *args, **options)
+        return ["/usr/bin/env", *removals, *assignments, *command]
 
     def read_state_file(self, file_path: str | None = None) -> None:
         """State is Terraform's to read."""
 
 
 class Terraform:
-    """Runs in `root` with `environment` alone, so a user's KUBE_HOST or TF_VAR_* has no effect."""
+    """Runs in `root` with `environment` alone, so a user's KUBE_HOST or TF_VAR_* has no effect.
 
-    def __init__(self, program: Path, root: Path, *, environment: Mapping[str, str]) -> None:
-        self._root = root
+    With `inherit_except`, it gets this process's variables too, but for the ones named. They do
+    not go through `environment`, which shows in the process list. `name` is the root in messages.
+    """
+
+    def __init__(
+        self,
+        program: Path,
+        root: Path,
+        *,
+        environment: Mapping[str, str],
+        inherit_except: Iterable[str] | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._root = name or root
         self._launcher = _Launcher(
-            working_dir=str(root), terraform_bin_path=str(program), is_env_vars_included=False
+            working_dir=str(root),
+            terraform_bin_path=str(program),
+            is_env_vars_included=inherit_except is not None,
         )
+        self._launcher.unset = list(inherit_except or ())
         self._launcher.environment = {
             "CHECKPOINT_DISABLE": "1",
             "TF_IN_AUTOMATION": "1",
@@ -58,18 +103,28 @@ class Terraform:
             **environment,
         }
 
-    def init(self, *, state: Path) -> None:
-        self._read_configuration("init", "-reconfigure", f"-backend-config=path={state}")
+    def init(self, *, state: Path | None = None) -> None:
+        backend = [f"-backend-config=path={state}"] if state else []
+        self._read_configuration("init", "-reconfigure", *backend)
 
-    def plan(self, file: Path, *, tfvars: Path) -> Plan:
-        self._read_configuration("plan", f"-var-file={tfvars}", f"-out={file}")
+    def plan(self, file: Path, *, tfvars: Path | None = None, options: Iterable[str] = ()) -> Plan:
+        variables = [f"-var-file={tfvars}"] if tfvars else []
+        self._read_configuration("plan", *variables, *options, f"-out={file}")
+        return self.read_plan(file)
+
+    def read_plan(self, file: Path) -> Plan:
         return Plan(file, json.loads(self.run("show", "-json", str(file))))
 
-    def apply(self, plan: Plan) -> None:
-        status, output, errors = self._call("apply", "-json", str(plan.file))
+    def apply(self, plan: Plan, *, progress: Progress = SILENT) -> None:
+        def report(line: str) -> None:
+            if line.startswith("{") and "hook" in (message := json.loads(line)):
+                progress.detail(message["@message"])
+
+        status, output, errors = self._call("apply", "-json", str(plan.file), on_line=report)
         if status:
+            problems = Diagnostics(output).listing or errors.strip()
             raise BatchyardError(
-                f"terraform apply failed in {self._root}:\n{_problems(output) or errors.strip()}",
+                f"terraform apply failed in {self._root}:\n{problems}",
                 hint="What was applied is in the state. Run the command again to resume.",
             )
 
@@ -84,50 +139,42 @@ class Terraform:
 
     def _read_configuration(self, command: str, *arguments: str) -> None:
         status, output, errors = self._call(command, "-json", *arguments)
-        # A misspelt variable is only a warning to Terraform, and would drop every quota.
-        problems = _problems(output, also="Value for undeclared variable")
-        if status or problems:
-            raise InputError(
-                f"Terraform refused the configuration:\n{problems or errors.strip()}",
-                hint="Correct terraform.tfvars, or the file named. Nothing was applied.",
+        diagnostics = Diagnostics(output)
+        if diagnostics.are_about_files:
+            raise ConfigurationError(diagnostics.problems)
+        if status:
+            problems = diagnostics.listing or errors.strip()
+            raise BatchyardError(
+                f"terraform {command} failed in {self._root}:\n{problems}",
+                hint="Correct what Terraform names, and try again. Nothing was applied there.",
             )
 
-    def _call(self, command: str, *arguments: str) -> tuple[int, str, str]:
+    def _call(
+        self, command: str, *arguments: str, on_line: Callable[[str], None] | None = None
+    ) -> tuple[int, str, str]:
         process: subprocess.Popen[bytes]
         process, _, _ = self._launcher.cmd(command, *arguments, synchronous=False)
-        try:
-            output, errors = process.communicate()
-        except KeyboardInterrupt as interrupt:
-            # Let Terraform save its state. Ctrl-C has reached it already, and a second
-            # signal would make it give up; one that was sent to this process alone has not.
-            if signal.SIGTERM in interrupt.args:
-                process.terminate()
-            process.communicate()
-            raise
-        return process.returncode, output.decode(errors="replace"), errors.decode(errors="replace")
+        with process, ThreadPoolExecutor(2) as readers:
+            output = readers.submit(_drain, process.stdout, on_line)
+            errors = readers.submit(_drain, process.stderr, None)
+            try:
+                process.wait()
+            except KeyboardInterrupt as interrupt:
+                # Let Terraform save its state. Ctrl-C has reached it already, and a second
+                # signal would make it give up; one that was sent to this process alone has not.
+                if signal.SIGTERM in interrupt.args:
+                    process.terminate()
+                process.wait()
+                raise
+        return process.returncode, output.result(), errors.result()
 
 
-def _problems(json_lines: str, *, also: str | None = None) -> str:
-    lines = [
-        _describe(diagnostic)
-        for diagnostic in _diagnostics(json_lines)
-        if diagnostic["severity"] == "error" or diagnostic["summary"] == also
-    ]
-    return "\n".join(f"  {line}" for line in dict.fromkeys(lines))
-
-
-def _diagnostics(json_lines: str) -> Iterator[dict[str, Any]]:
-    for line in json_lines.splitlines():
-        if line.startswith("{") and "diagnostic" in (message := json.loads(line)):
-            yield message["diagnostic"]
-
-
-def _describe(diagnostic: dict[str, Any]) -> str:
-    detail = " ".join(diagnostic.get("detail", "").split("\n\n")[0].split())
-    if diagnostic["summary"] == "Invalid value for variable":
-        # The blueprint's own validation message, which already says where and what to do.
-        return detail
-    text = f"{diagnostic['summary']}: {detail}" if detail else str(diagnostic["summary"])
-    if place := diagnostic.get("range"):
-        return f"{Path(place['filename']).name}, line {place['start']['line']}: {text}"
-    return text
+def _drain(pipe: IO[bytes] | None, on_line: Callable[[str], None] | None) -> str:
+    lines = []
+    for raw in pipe or ():
+        lines.append(line := raw.decode(errors="replace"))
+        if on_line:
+            # If this reader stopped, Terraform would block on a full pipe in mid-apply.
+            with suppress(Exception):
+                on_line(line)
+    return "".join(lines)

@@ -43,13 +43,18 @@ class QueuedRisk:
 
 
 def load_inputs(
-    prices: Sequence[Path] = (), portfolio: Path | None = None, *, data: Store | None = None
+    prices: Sequence[Path] = (),
+    portfolio: Path | None = None,
+    *,
+    data: Store | None = None,
+    own: Store | None = None,
 ) -> RiskInputs:
-    """With no `prices`, those in the `data` store; with none there either, the sample."""
+    """With no `prices`, the team's: in `own`, or else in `data`. With none there, the sample."""
     positions = read_portfolio(portfolio) if portfolio else None
-    series = (
-        read_prices(prices, portfolio=portfolio) if prices else _stored_prices(data, TEAM_PRICES)
-    )
+    if prices:
+        series = read_prices(prices, portfolio=portfolio)
+    else:
+        series = _stored_prices(own, "") if own else _stored_prices(data, TEAM_PRICES)
     if not series:
         return sample_inputs(data, positions)
     return risk_inputs(series, positions or equal_weights(series))

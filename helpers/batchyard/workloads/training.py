@@ -10,8 +10,8 @@ from batchyard.cluster.teams import Team
 from batchyard.progress import SILENT, Progress
 from batchyard.samples import sample_digits
 from batchyard.workloads.run_ids import new_run_id
-from batchyard_jobs.store import Store
-from batchyard_jobs.training.digits import decode_digits, read_digits
+from batchyard_jobs.store import Store, read_object
+from batchyard_jobs.training.digits import DIGITS_KEY, decode_digits, read_digits
 from batchyard_jobs.training.run import MODEL, TrainingRun
 from batchyard_jobs.training.settings import TrainingSettings
 
@@ -35,8 +35,7 @@ def train_in_process(
 ) -> dict[str, Any]:
     """On `digits_file`, or else on the sample."""
     if digits_file:
-        path = digits_file.resolve()
-        digits = decode_digits(Store(path.parent).read(path.name), source=str(digits_file))
+        digits = decode_digits(read_object(digits_file), source=str(digits_file))
     else:
         digits = decode_digits(sample_digits(), source="the sample")
     results.require_writable()
@@ -47,8 +46,12 @@ def train_in_process(
 
 
 def submit_training(
-    settings: TrainingSettings, team: Team, *, accelerator: str | None
+    settings: TrainingSettings, team: Team, *, accelerator: str | None, progress: Progress = SILENT
 ) -> QueuedTraining:
+    """A team whose store has no digits yet gets the sample."""
+    if not team.data_store.exists(DIGITS_KEY):
+        team.data_store.write(DIGITS_KEY, sample_digits())
+        progress.note(f"Put the sample of 5,000 digits at {team.data_store.locate(DIGITS_KEY)}.")
     # Bad data is refused now, and not after the wait for a GPU.
     read_digits(team.data_store)
     run = TrainingRun(team.results_store, new_run_id())

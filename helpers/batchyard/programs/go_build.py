@@ -1,4 +1,4 @@
-"""Kueue and its manifests, from its Go module. `kueue_module/go.sum` pins every checksum."""
+"""Building a program from its Go module."""
 
 import json
 import os
@@ -7,39 +7,42 @@ import subprocess
 from collections import deque
 from pathlib import Path
 
-from batchyard.programs.catalogue import KUEUE, KUEUE_BUILD_MODULE, KUEUE_MANIFESTS, KUEUE_MODULE
+from batchyard.programs.catalogue import GoTool, Package
 from batchyard.programs.errors import FetchError
 from batchyard.progress import Progress
 
-_MAIN_PACKAGE = f"{KUEUE_MODULE}/cmd/kueue"
-# No debug data and no inlining: the build is a third shorter, and Kueue mostly waits anyway.
+# No debug data and no inlining: the build is a third shorter, and these programs mostly wait.
 _QUICK_COMPILE = "-gcflags=all=-dwarf=false -l"
 _ADVICE = "Check your network and that 4 GB of disk are free, or name a Go mirror in GOPROXY."
 
 
-class KueueBuild:
+class GoBuild:
     """Everything that Go writes stays under `scratch`, which the caller removes."""
 
-    def __init__(self, go: Path, *, scratch: Path, progress: Progress) -> None:
+    def __init__(
+        self, tool: GoTool, package: Package, *, go: Path, scratch: Path, progress: Progress
+    ) -> None:
+        self._tool = tool
+        self._package = package
         self._go = go
         self._progress = progress
         self._folder = scratch / "go"
-        self._module = self._folder / "module"
+        self._module = self._folder / tool.pins.name
         if not self._module.exists():
-            shutil.copytree(KUEUE_BUILD_MODULE, self._module, copy_function=shutil.copyfile)
+            shutil.copytree(tool.pins, self._module, copy_function=shutil.copyfile)
             self._module.chmod(0o700)
-            (self._folder / "tmp").mkdir()
+            (self._folder / "tmp").mkdir(exist_ok=True)
 
     def compile(self, output: Path) -> None:
         self._progress.detail("downloading Go modules")
-        listing = self._run("list", "-deps", _MAIN_PACKAGE)
+        listing = self._run("list", "-deps", self._tool.main_package)
         if listing.returncode:
-            raise FetchError(KUEUE.package, _last_lines(listing.stderr), advice=_ADVICE)
+            raise self._failure(listing.stderr)
         total = len(listing.stdout.splitlines())
         flags = ["-v", "-trimpath", _QUICK_COMPILE, "-ldflags=-s -w", "-o", str(output)]
         recent: deque[str] = deque(maxlen=5)
         with subprocess.Popen(
-            [self._go, "build", *flags, _MAIN_PACKAGE],
+            [self._go, "build", *flags, self._tool.main_package],
             cwd=self._module,
             env=self._environment(),
             stderr=subprocess.PIPE,
@@ -53,22 +56,18 @@ class KueueBuild:
                 build.kill()
                 raise
         if build.returncode:
-            raise FetchError(KUEUE.package, _last_lines("".join(recent)), advice=_ADVICE)
+            raise self._failure("".join(recent))
 
-    def render_manifests(self, kubectl: Path, output: Path) -> None:
-        download = self._run("mod", "download", "-json", KUEUE_MODULE)
+    def source(self) -> Path:
+        """The folder of the tool's own module."""
+        download = self._run("mod", "download", "-json", self._tool.module)
         module = json.loads(download.stdout or "{}")
         if download.returncode:
-            cause = module.get("Error") or download.stderr
-            raise FetchError(KUEUE_MANIFESTS.package, _last_lines(cause), advice=_ADVICE)
-        rendering = subprocess.run(
-            [kubectl, "kustomize", Path(module["Dir"], "config/default"), "--output", output],
-            capture_output=True,
-            text=True,
-        )
-        if rendering.returncode:
-            cause = _last_lines(rendering.stderr)
-            raise FetchError(KUEUE_MANIFESTS.package, cause, advice=f"Check that {kubectl} works.")
+            raise self._failure(module.get("Error") or download.stderr)
+        return Path(module["Dir"])
+
+    def _failure(self, output: str) -> FetchError:
+        return FetchError(self._package, last_lines(output), advice=_ADVICE)
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -101,5 +100,5 @@ class KueueBuild:
         }
 
 
-def _last_lines(output: str) -> str:
-    return "\n".join(output.strip().splitlines()[-3:]) or "Go stopped without a message."
+def last_lines(output: str) -> str:
+    return "\n".join(output.strip().splitlines()[-3:]) or "It stopped without a message."

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Usage: run.sh plan|apply, from the stage's folder.
+# ROOTS holds a word for each root: branch,folder,state bucket,contract URL,...
+set -euf
+export TF_IN_AUTOMATION=1 TF_INPUT=0
+action=$1
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+applied=
+
+fail() {
+  echo "Error: $1" >&2
+  exit 1
+}
+
+plan() {
+  terraform -chdir="$folder" init -no-color -reconfigure
+  terraform -chdir="$folder" plan -no-color -out="$scratch/plan" "$1" >"$scratch/log" && status=0 || status=$?
+  cat "$scratch/log"
+  [ "$status" = 0 ] || exit "$status"
+  if grep -q 'Value for undeclared variable' "$scratch/log"; then
+    fail "terraform.tfvars sets a variable that $folder does not have. Correct its name."
+  fi
+  # The provider would refuse too, but only after all that surrounds the data was gone.
+  if grep -Eq '^ +- deletion_policy += "PREVENT" -> null' "$scratch/log"; then
+    fail "This would delete data in $folder. Restore what was removed, or apply delete_data = true first."
+  fi
+}
+
+run_root() {
+  branch=$1 folder=$2 bucket=$3
+  shift 3
+  if [ "$action" = apply ] && [ "$branch" != "$BRANCH" ]; then
+    return
+  fi
+  echo "== $folder"
+  [ -d "$folder" ] || fail "$folder is not in this branch. \`batchyard team add\` makes a team's roots."
+
+  if [ $# != 0 ]; then
+    sh cloudbuild/fetch-contract.sh "$folder/contract.auto.tfvars.json" "$@" && status=0 || status=$?
+    if [ "$status" = 3 ] && [ "$action" = plan ]; then
+      echo "$folder is not planned, as a stage before it has not been applied."
+      return
+    fi
+    [ "$status" = 0 ] || fail "$folder has no contract. Apply the stage before it, and run this build again."
+  fi
+
+  backend="\"gcs\": {\"bucket\": \"$bucket\"}"
+  if [ "$action" = plan ]; then
+    # Opening an empty bucket writes a first state, which the read-only identity cannot.
+    sh cloudbuild/fetch-contract.sh --exists "gs://$bucket/default.tfstate" && status=0 || status=$?
+    [ "$status" = 0 ] || [ "$status" = 3 ] || exit "$status"
+    [ "$status" = 0 ] || backend='"local": {}'
+  fi
+  echo "{\"terraform\": {\"backend\": {$backend}}}" >"$folder/backend_override.tf.json"
+
+  if [ "$action" = plan ]; then
+    plan -lock=false
+  else
+    plan -lock-timeout=30m
+    terraform -chdir="$folder" apply -no-color -lock-timeout=30m "$scratch/plan"
+    applied="$applied $folder"
+  fi
+}
+
+for root in $ROOTS; do
+  # shellcheck disable=SC2046  # The fields are meant to be split.
+  run_root $(echo "$root" | tr , ' ')
+done
+
+if [ -n "$applied" ]; then
+  echo "Applied from the branch $BRANCH:$applied"
+elif [ "$action" = plan ]; then
+  echo "Nothing was applied: $BRANCH is not an environment's branch."
+else
+  fail "Nothing was applied: this trigger has no root for the branch $BRANCH."
+fi

@@ -1,0 +1,39 @@
+resource "google_storage_bucket" "this" {
+  project                     = var.project_id
+  name                        = var.name
+  location                    = upper(var.region)
+  uniform_bucket_level_access = true
+  public_access_prevention    = "enforced"
+  deletion_policy             = var.deletable ? "DELETE" : "PREVENT"
+  force_destroy               = var.deletable
+
+  versioning {
+    enabled = true
+  }
+
+  # Live objects never expire. A replaced or deleted one can be restored for 90 days.
+  lifecycle_rule {
+    action {
+      type = "Delete"
+    }
+    condition {
+      days_since_noncurrent_time = 90
+    }
+  }
+}
+
+resource "google_storage_bucket_iam_member" "this" {
+  for_each = var.grants
+
+  bucket = google_storage_bucket.this.name
+  role   = each.value.role
+  member = each.value.member
+
+  dynamic "condition" {
+    for_each = each.value.prefix[*]
+    content {
+      title      = "Under ${condition.value}"
+      expression = "resource.name.startsWith(${jsonencode("projects/_/buckets/${var.name}/objects/${condition.value}")})"
+    }
+  }
+}

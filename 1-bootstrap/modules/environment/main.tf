@@ -1,0 +1,79 @@
+locals {
+  name     = "batchyard-${var.env}"
+  options  = var.settings.environments[var.env]
+  given    = var.contract.environments[var.env]
+  existing = local.options.existing_cluster
+
+  registers_existing = local.existing != null && try(local.existing.membership, null) == null
+  membership = one(concat(
+    module.cluster[*].membership,
+    [for made in google_gke_hub_membership.existing : { name = made.membership_id, location = made.location }],
+    try([regex("^locations/(?P<location>.+)/memberships/(?P<name>.+)$", local.existing.membership)], []),
+  ))
+  gateway_host = "${local.membership.location == "global" ? "" : "${local.membership.location}-"}connectgateway.googleapis.com"
+
+  cluster = {
+    project_id           = local.given.project_id
+    project_number       = local.given.project_number
+    name                 = local.membership.name
+    location             = local.membership.location
+    endpoint             = "https://${local.gateway_host}/v1/projects/${local.given.project_number}/locations/${local.membership.location}/gkeMemberships/${local.membership.name}"
+    node_service_account = one(concat(module.cluster[*].node_service_account, local.existing[*].node_service_account))
+  }
+}
+
+module "network" {
+  source = "../network"
+  count  = local.existing == null && local.options.existing_network == null ? 1 : 0
+
+  project_id = local.given.project_id
+  name       = local.name
+  region     = var.contract.region
+  nodes_cidr = local.options.nodes_cidr
+  pods_cidr  = local.options.pods_cidr
+}
+
+module "cluster" {
+  source = "../cluster"
+  count  = local.existing == null ? 1 : 0
+
+  project_id     = local.given.project_id
+  name           = local.name
+  region         = var.contract.region
+  network        = one(concat(module.network[*].for_cluster, local.options.existing_network[*]))
+  security_group = var.settings.platform.security_group
+  options        = local.options
+}
+
+resource "google_gke_hub_membership" "existing" {
+  count = local.registers_existing ? 1 : 0
+
+  project       = local.given.project_id
+  membership_id = local.existing.name
+  location      = regex("^[a-z]+-[a-z]+[0-9]+", local.existing.location)
+
+  endpoint {
+    gke_cluster {
+      resource_link = "//container.googleapis.com/projects/${local.given.project_id}/locations/${local.existing.location}/clusters/${local.existing.name}"
+    }
+  }
+
+  authority {
+    issuer = "https://container.googleapis.com/v1/projects/${local.given.project_id}/locations/${local.existing.location}/clusters/${local.existing.name}"
+  }
+}
+
+module "publish" {
+  source = "../publish"
+
+  contracts = {
+    (local.given.bootstrap_publish_to) = {
+      env        = var.env
+      region     = var.contract.region
+      cluster    = local.cluster
+      publish_to = local.given.fleetscope_publish_to
+    }
+  }
+
+  depends_on = [module.cluster, google_gke_hub_membership.existing]
+}

@@ -1,0 +1,14 @@
+terraform {
+  required_version = ">= 1.10"
+
+  required_providers {
+    google = {
+      source  = "hashicorp/google"
+      version = "7.33.0"
+    }
+    time = {
+      source  = "hashicorp/time"
+      version = "0.14.0"
+    }
+  }
+}

@@ -1,0 +1,14 @@
+variable "config" {
+  description = "cloudbuildv2_repository_config: the git host, the secrets that sign in to it, and the repositories. With null, nothing is triggered by a push."
+  type = object({
+    repo_type                                   = string
+    repositories                                = map(object({ repository_name = string, repository_url = string }))
+    secret_project_id                           = optional(string)
+    gitlab_authorizer_credential_secret_id      = optional(string)
+    gitlab_read_authorizer_credential_secret_id = optional(string)
+    gitlab_webhook_secret_id                    = optional(string)
+    gitlab_enterprise_host_uri                  = optional(string)
+    github_secret_id                            = optional(string)
+    github_app_id_secret_id                     = optional(string)
+  })
+}

@@ -1,0 +1,79 @@
+locals {
+  platform     = var.settings.platform
+  environments = var.settings.promotion_order
+  short_names  = { development = "dev", nonproduction = "npr", production = "prd" }
+}
+
+module "seed_project" {
+  source = "../project"
+
+  project_id      = coalesce(local.platform.existing_seed_project_id, "${local.platform.prefix}-seed")
+  create          = local.platform.existing_seed_project_id == null
+  folder          = local.platform.folder_id
+  billing_account = local.platform.billing_account
+  delete_data     = local.platform.delete_data
+  # Some APIs must be on in the caller's project too, and the pipelines' identities live here.
+  apis = [
+    "billingbudgets", "cloudbilling", "cloudbuild", "compute", "connectgateway", "container",
+    "gkehub", "iamcredentials", "logging", "secretmanager", "storage",
+  ]
+  applier = { member = local.shared_appliers.bootstrap.member, roles = module.bootstrap.roles_to_apply }
+  planner = { member = module.bootstrap.planner.member, roles = module.bootstrap.roles_to_plan }
+}
+
+# Made here and not in the environment's root, whose identity then needs no right on the folder or on billing.
+module "cluster_project" {
+  source   = "../project"
+  for_each = var.settings.environments
+
+  project_id      = coalesce(each.value.existing_project_id, "${local.platform.prefix}-cluster-${local.short_names[each.key]}")
+  create          = each.value.existing_project_id == null
+  folder          = local.platform.folder_id
+  billing_account = local.platform.billing_account
+  delete_data     = local.platform.delete_data
+  apis = [
+    "artifactregistry", "compute", "connectgateway", "container", "dns", "gkeconnect", "gkehub",
+    "iamcredentials", "logging", "monitoring",
+  ]
+  applier = { member = local.shared_appliers.bootstrap.member }
+  planner = {
+    member = module.bootstrap.planner.member
+    roles  = ["roles/compute.viewer", "roles/container.clusterViewer", "roles/dns.reader", "roles/gkehub.viewer"]
+  }
+}
+
+module "cluster_project_grants" {
+  source   = "../grants"
+  for_each = module.cluster_project
+
+  project_id = each.value.id
+  holders = {
+    bootstrap = {
+      member = module.bootstrap.appliers[each.key].member
+      roles = [
+        "roles/compute.networkAdmin", "roles/compute.securityAdmin", "roles/compute.viewer",
+        "roles/container.clusterAdmin", "roles/dns.admin", "roles/gkehub.editor",
+        "roles/iam.serviceAccountAdmin", "roles/iam.serviceAccountUser",
+      ]
+      may_grant = ["roles/container.defaultNodeServiceAccount"]
+    }
+    fleetscope = {
+      member    = module.fleetscope.appliers[each.key].member
+      roles     = ["roles/artifactregistry.admin", "roles/container.admin", "roles/gkehub.admin", "roles/gkehub.gatewayEditor"]
+      may_grant = ["roles/gkehub.scopeEditorProjectLevel"]
+    }
+    fleetscope-plan = {
+      member = module.fleetscope.planner.member
+      roles  = ["roles/artifactregistry.reader", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/gkehub.viewer", "roles/iam.securityReviewer"]
+    }
+    appfactory = {
+      member    = module.appfactory.appliers[each.key].member
+      roles     = ["roles/container.admin", "roles/gkehub.gatewayEditor", "roles/gkehub.scopeAdmin", "roles/gkehub.viewer"]
+      may_grant = ["roles/gkehub.scopeEditorProjectLevel", "roles/gkehub.scopeViewerProjectLevel"]
+    }
+    appfactory-plan = {
+      member = module.appfactory.planner.member
+      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/gkehub.viewer"]
+    }
+  }
+}

@@ -1,0 +1,4 @@
+variable "settings" {
+  description = "The `checked` output of the settings module."
+  type        = any
+}

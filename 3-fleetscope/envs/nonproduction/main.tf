@@ -1,0 +1,12 @@
+module "gke" {
+  source = "../../modules/gke"
+
+  env                             = "nonproduction"
+  contract                        = var.contract
+  namespace_ids                   = var.namespace_ids
+  additional_namespace_identities = var.additional_namespace_identities
+  quotas                          = var.quotas
+  gke                             = var.gke
+  as_written                      = { gke = var.gke }
+  offline                         = var.offline
+}

@@ -1,0 +1,35 @@
+# The modules own the types and checks.
+
+variable "contract" {
+  description = "What stage 1 publishes. batchyard and the pipeline write it to contract.auto.tfvars.json."
+  type        = any
+}
+
+variable "namespace_ids" {
+  description = "Team to the e-mail address of its Google group."
+  type        = any
+}
+
+variable "additional_namespace_identities" {
+  description = "Team to further e-mail addresses that administer its namespace."
+  type        = any
+  default     = {}
+}
+
+variable "quotas" {
+  description = "Team to flavor to resource to the amount that the team is guaranteed."
+  type        = any
+  default     = {}
+}
+
+variable "gke" {
+  description = "Kueue's release and mirror, and the addresses of Google's APIs."
+  type        = any
+  default     = {}
+}
+
+variable "offline" {
+  description = "Set by `batchyard plan --offline`, to let the example values pass and to do without Kueue's chart."
+  type        = bool
+  default     = false
+}

@@ -1,0 +1,73 @@
+module "checks" {
+  source = "../checks"
+
+  settings = {
+    namespace_ids                   = var.namespace_ids
+    additional_namespace_identities = var.additional_namespace_identities
+    gke                             = var.gke
+  }
+  as_written     = var.as_written
+  allow_examples = var.offline
+}
+
+module "mirror" {
+  source = "../mirror"
+  count  = var.gke.mirror_kueue ? 1 : 0
+
+  project_id           = var.contract.cluster.project_id
+  region               = var.contract.region
+  image                = var.gke.kueue_image
+  node_service_account = var.contract.cluster.node_service_account
+}
+
+module "kueue" {
+  source = "../kueue"
+
+  release = {
+    version = var.gke.kueue_version
+    chart   = var.gke.kueue_chart
+    image   = coalesce(one(module.mirror[*].image), var.gke.kueue_image)
+  }
+  offline = var.offline
+}
+
+module "tenancy" {
+  source = "../tenancy"
+
+  env                             = var.env
+  namespace_ids                   = var.namespace_ids
+  additional_namespace_identities = var.additional_namespace_identities
+  quotas                          = var.quotas
+  google_api_cidrs                = var.gke.google_api_cidrs
+
+  depends_on = [module.kueue]
+}
+
+# After tenancy: a fleet takes over a namespace that exists, and Terraform would fail on one that the fleet made.
+module "fleet" {
+  source = "../fleet"
+
+  cluster = var.contract.cluster
+  teams = {
+    for team, it in module.tenancy.teams :
+    team => { namespace = it.namespace, group = it.group, identities = try(var.additional_namespace_identities[team], []) }
+  }
+
+  depends_on = [module.tenancy]
+}
+
+module "publish" {
+  source = "../publish"
+
+  contracts = {
+    for url in var.contract.publish_to[*] : url => {
+      env     = var.env
+      cluster = var.contract.cluster
+      tenants = {
+        for team, it in module.tenancy.teams : team => merge(module.tenancy.fixed_names, { group = it.group, namespace = it.namespace })
+      }
+    }
+  }
+
+  depends_on = [module.fleet]
+}

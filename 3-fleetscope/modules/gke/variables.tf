@@ -1,0 +1,80 @@
+variable "env" {
+  description = "The environment that the cluster serves."
+  type        = string
+}
+
+variable "contract" {
+  description = "What stage 1 publishes for this environment."
+  type = object({
+    format_version = number
+    env            = string
+    region         = string
+    publish_to     = optional(string)
+    cluster = object({
+      project_id           = string
+      project_number       = string
+      name                 = string
+      location             = string
+      endpoint             = string
+      node_service_account = string
+    })
+  })
+
+  validation {
+    condition     = var.contract.format_version == 1
+    error_message = "The contract has format ${var.contract.format_version}, and this stage reads format 1. Bring the stages to the same release."
+  }
+
+  validation {
+    condition     = var.contract.env == var.env
+    error_message = "The contract is for ${var.contract.env}, and this root is for ${var.env}. Use this environment's contract."
+  }
+}
+
+variable "namespace_ids" {
+  description = "Typed and checked by the tenancy module."
+  type        = any
+}
+
+variable "additional_namespace_identities" {
+  description = "Typed and checked by the tenancy module."
+  type        = any
+}
+
+variable "quotas" {
+  description = "Typed and checked by the queues module."
+  type        = any
+}
+
+variable "gke" {
+  description = "What only a cloud cluster has. docs/cloud-settings.md describes each key."
+  type = object({
+    kueue_version    = optional(string, "0.17.0")
+    kueue_chart      = optional(string, "oci://registry.k8s.io/kueue/charts/kueue")
+    kueue_image      = optional(string, "registry.k8s.io/kueue/kueue")
+    mirror_kueue     = optional(bool, false)
+    google_api_cidrs = optional(list(string))
+  })
+  default  = {}
+  nullable = false
+
+  validation {
+    condition     = can(regex("^(0\\.(1[6-9]|[2-9][0-9])|[1-9][0-9]*\\.[0-9]+)\\.[0-9]+$", var.gke.kueue_version))
+    error_message = "gke.kueue_version is ${jsonencode(var.gke.kueue_version)}. Use 0.16.0 or later, with no \"v\"."
+  }
+
+  validation {
+    condition     = can(regex("^[a-z0-9-]+(\\.[a-z0-9-]+)+/[a-z0-9._/-]+$", var.gke.kueue_image))
+    error_message = "gke.kueue_image is ${jsonencode(var.gke.kueue_image)}. Use <registry>/<path>, with no tag."
+  }
+}
+
+variable "as_written" {
+  description = "gke once more, so that misspelt keys can be found."
+  type        = any
+}
+
+variable "offline" {
+  description = "Let the example values pass, and plan without Kueue's chart."
+  type        = bool
+}

@@ -1,0 +1,25 @@
+locals {
+  upstream = regex("^(?P<host>[^/]+)/(?P<path>.+)$", var.image)
+}
+
+resource "google_artifact_registry_repository" "this" {
+  project       = var.project_id
+  location      = var.region
+  repository_id = "kueue-mirror"
+  format        = "DOCKER"
+  mode          = "REMOTE_REPOSITORY"
+
+  remote_repository_config {
+    common_repository {
+      uri = "https://${local.upstream.host}"
+    }
+  }
+}
+
+resource "google_artifact_registry_repository_iam_member" "nodes" {
+  project    = var.project_id
+  location   = var.region
+  repository = google_artifact_registry_repository.this.repository_id
+  role       = "roles/artifactregistry.reader"
+  member     = "serviceAccount:${var.node_service_account}"
+}

@@ -1,0 +1,82 @@
+locals {
+  # DNS is a pod in kube-system, a cache on the node, or Cloud DNS on the metadata address.
+  dns_addresses = ["169.254.20.10/32", "169.254.169.254/32"]
+
+  allowed_addresses = [
+    { cidrs = var.google_api_cidrs, ports = [443] },
+    # Workload Identity's tokens: the first with Dataplane V2, the second without it.
+    { cidrs = ["169.254.169.254/32"], ports = [80, 8080] },
+    { cidrs = ["169.254.169.252/32"], ports = [987, 988] },
+  ]
+}
+
+# Whatever this does not allow is denied, the internet included.
+resource "kubernetes_network_policy_v1" "team" {
+  for_each = local.namespaces
+
+  metadata {
+    name      = "batchyard-default-deny"
+    namespace = each.value
+  }
+  spec {
+    pod_selector {}
+    policy_types = ["Ingress", "Egress"]
+
+    ingress {
+      from {
+        pod_selector {}
+      }
+    }
+
+    egress {
+      to {
+        pod_selector {}
+      }
+    }
+
+    egress {
+      to {
+        namespace_selector {
+          match_labels = { "kubernetes.io/metadata.name" = "kube-system" }
+        }
+      }
+      dynamic "to" {
+        for_each = local.dns_addresses
+        content {
+          ip_block {
+            cidr = to.value
+          }
+        }
+      }
+      dynamic "ports" {
+        for_each = ["UDP", "TCP"]
+        content {
+          port     = 53
+          protocol = ports.value
+        }
+      }
+    }
+
+    dynamic "egress" {
+      # A rule with no address would allow every address.
+      for_each = [for rule in local.allowed_addresses : rule if length(rule.cidrs) > 0]
+      content {
+        dynamic "to" {
+          for_each = egress.value.cidrs
+          content {
+            ip_block {
+              cidr = to.value
+            }
+          }
+        }
+        dynamic "ports" {
+          for_each = egress.value.ports
+          content {
+            port     = ports.value
+            protocol = "TCP"
+          }
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,33 @@
+locals {
+  image_url = "${var.contract.region}-docker.pkg.dev/${var.contract.project_id}/${google_artifact_registry_repository.images.repository_id}/${var.image.name}:${var.image.tag}"
+}
+
+resource "google_artifact_registry_repository" "images" {
+  project       = var.contract.project_id
+  location      = var.contract.region
+  repository_id = var.image.repository
+  format        = "DOCKER"
+}
+
+resource "google_artifact_registry_repository_iam_member" "images" {
+  for_each = {
+    builder = { member = "serviceAccount:${var.contract.image_builder}", role = "roles/artifactregistry.writer" }
+    nodes   = { member = "serviceAccount:${local.cluster.node_service_account}", role = "roles/artifactregistry.reader" }
+    group   = { member = "group:${var.contract.group}", role = "roles/artifactregistry.reader" }
+  }
+
+  project    = var.contract.project_id
+  location   = var.contract.region
+  repository = google_artifact_registry_repository.images.repository_id
+  role       = each.value.role
+  member     = each.value.member
+}
+
+# The image's build waits for this.
+module "publish" {
+  source = "../publish"
+
+  contracts = { (var.contract.publish_to) = { image_url = local.image_url, built_from = var.image.built_from } }
+
+  depends_on = [google_artifact_registry_repository_iam_member.images]
+}

@@ -1,0 +1,35 @@
+"""`batchyard doctor`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from batchyard.cli.options import AsJson, Context, Kubeconfig
+from batchyard.cli.output import Reporter, show, show_json
+
+
+def doctor(
+    env: Annotated[str | None, typer.Option(metavar="NAME", help="Default: every one.")] = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check credentials, settings, permissions, billing and the cluster. Changes nothing."""
+    from batchyard.access import Access
+    from batchyard.blueprint import Blueprint
+    from batchyard.cloud.doctor import examine
+
+    access = Access(kubeconfig=kubeconfig, context=context, env=env)
+    findings = list(examine(Blueprint.around(Path.cwd()), access, progress=Reporter()))
+    healthy = all(finding.status != "failed" for finding in findings)
+    if as_json:
+        show_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})
+    else:
+        for finding in findings:
+            show(f"{finding.status:<8} {finding.check:<13} {finding.message}")
+            if finding.fix:
+                show(f"{'':<22} Fix: {finding.fix}")
+    if not healthy:
+        raise typer.Exit(1)

@@ -1,0 +1,147 @@
+"""`batchyard plan`, `apply`, `destroy` and `output`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from batchyard.cli.approval import Question, show_summaries
+from batchyard.cli.options import AsJson
+from batchyard.cli.output import Reporter, show, show_json, tell
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from batchyard.cloud.changes import Summary
+    from batchyard.cloud.deployment import Deployment
+    from batchyard.cloud.roots import Selection
+
+Stage = Annotated[
+    str | None, typer.Argument(metavar="[STAGE]", help="1, 3, 4 or 5, or its folder. Default: all.")
+]
+StageEnv = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One environment, or shared. Default: all.")
+]
+StageTeam = Annotated[str | None, typer.Option(metavar="NAME", help="Only this team's stage 5.")]
+Yes = Annotated[bool, typer.Option("--yes", "--auto-approve", "-y", help="Ask no question.")]
+
+# Outputs that are for batchyard and the next stage.
+_PLUMBING = ("contracts", "examples", "needs", "roots")
+
+
+def plan(
+    stage: Stage = None,
+    env: StageEnv = None,
+    team: StageTeam = None,
+    offline: Annotated[
+        bool,
+        typer.Option("--offline", help="As if nothing existed, with no credentials or network."),
+    ] = False,
+    json_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each plan's JSON to a file here.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the cloud stages would change, and save the plans."""
+    from batchyard_jobs.store import Store
+
+    selection = _selection(stage, env, team)
+    documents = Store(json_dir) if json_dir else None
+    if documents:
+        documents.require_writable()
+    examples: list[str] = []
+    if offline:
+        summaries, examples = _plan_offline(selection)
+    else:
+        with _deployment() as deployment:
+            summaries = list(deployment.plan(selection))
+    if documents:
+        for summary in summaries:
+            documents.write(f"{summary.root.file_name}.json", json.dumps(summary.plan.document))
+    _report(summaries, as_json, offline=offline, placeholders=examples)
+    if examples:
+        tell("A real plan refuses these example values:\n  " + "\n  ".join(examples))
+    if not offline:
+        tell("The whole plans are in .batchyard/plans. `batchyard apply --saved` applies them.")
+
+
+def apply(
+    stage: Stage = None,
+    env: StageEnv = None,
+    team: StageTeam = None,
+    saved: Annotated[
+        bool, typer.Option("--saved", help="Apply what `plan` saved, and plan nothing anew.")
+    ] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Apply the cloud stages in order. After a failure, run it again to resume."""
+    selection = _selection(stage, env, team)
+    with _deployment() as deployment:
+        summaries = list(deployment.apply(selection, Question("Apply", yes=yes), saved=saved))
+    _report(summaries, as_json)
+
+
+def destroy(
+    stage: Stage = None,
+    env: StageEnv = None,
+    team: StageTeam = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Destroy the cloud stages, last first. Projects, state and data stay without delete_data."""
+    selection = _selection(stage, env, team)
+    with _deployment() as deployment:
+        summaries = list(deployment.destroy(selection, Question("Destroy", yes=yes)))
+    _report(summaries, as_json)
+    if kept := [f"{each.root.path}: {address}" for each in summaries for address in each.kept]:
+        tell("These are protected, and stay with what they rest on:\n  " + "\n  ".join(kept))
+
+
+def output(
+    stage: Stage = None, env: StageEnv = None, team: StageTeam = None, as_json: AsJson = False
+) -> None:
+    """Show the outputs of the applied roots, and set those roots up for bare `terraform`."""
+    selection = _selection(stage, env, team)
+    with _deployment() as deployment:
+        outputs = {root.path: values for root, values in deployment.outputs(selection).items()}
+    if as_json:
+        show_json({"outputs": outputs})
+        return
+    for path, values in outputs.items():
+        show(path)
+        for name, value in values.items():
+            if name not in _PLUMBING:
+                show(f"  {name} = {value if isinstance(value, str) else json.dumps(value)}")
+    if not outputs:
+        show("None of these roots has been applied.")
+
+
+def _selection(stage: str | None, env: str | None, team: str | None) -> "Selection":
+    from batchyard.cloud.roots import Selection
+
+    return Selection(stage=stage, env=env, team=team)
+
+
+def _deployment() -> "AbstractContextManager[Deployment]":
+    from batchyard.blueprint import Blueprint
+    from batchyard.cloud.deployment import deployment_of
+
+    return deployment_of(Blueprint.here(), progress=Reporter())
+
+
+def _plan_offline(selection: "Selection") -> "tuple[list[Summary], list[str]]":
+    from batchyard.blueprint import Blueprint
+    from batchyard.cloud.offline import plan_offline
+
+    return plan_offline(Blueprint.here(), selection, progress=Reporter())
+
+
+def _report(summaries: "list[Summary]", as_json: bool, **more: Any) -> None:
+    if as_json:
+        new_projects = sum(len(summary.new_projects) for summary in summaries)
+        roots = [summary.as_json() for summary in summaries]
+        show_json({"roots": roots, "new_projects": new_projects, **more})
+    else:
+        show_summaries(summaries)

@@ -1,0 +1,38 @@
+"""`batchyard team`."""
+
+from typing import Annotated
+
+import typer
+
+from batchyard.cli.options import AsJson, command_group
+from batchyard.cli.output import Reporter, show, show_json
+
+app = command_group("The teams of the blueprint in the current folder.")
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as hpc-team-c.")],
+    group: Annotated[str, typer.Option(metavar="EMAIL", help="The team's Google group.")],
+    application: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Its folder. Default: the only one.")
+    ] = None,
+    repository: Annotated[
+        str | None, typer.Option(metavar="URL", help="Its own. Default: the blueprint's.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a team to stages 3 and 4, and make its roots in stage 5. Applies nothing."""
+    from batchyard.blueprint import Blueprint
+    from batchyard.cloud.new_team import NewTeam, add_team
+
+    team = NewTeam(name=name, group=group, application=application, repository_url=repository)
+    changed = add_team(Blueprint.here(), team, progress=Reporter())
+    if as_json:
+        show_json({"team": name, "changed": [str(path) for path in changed]})
+        return
+    show(f"Added {name}, in:")
+    for path in changed:
+        show(f"  {path}")
+    show("Until `quotas` in stage 3 guarantees it some, it borrows what the others leave idle.")
+    show("`batchyard local up` gives it a queue here, and `batchyard apply` in the cloud.")

@@ -1,0 +1,1 @@
+"""Planning and applying the cloud stages."""
