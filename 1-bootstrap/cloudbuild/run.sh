@@ -28,9 +28,9 @@ plan() {
 }
 
 run_root() {
-  branch=$1 folder=$2 bucket=$3
+  owner=$1 folder=$2 bucket=$3
   shift 3
-  if [ "$action" = apply ] && [ "$branch" != "$BRANCH" ]; then
+  if [ "$action" = apply ] && [ "$owner" != "$BRANCH" ]; then
     return
   fi
   echo "== $folder"

@@ -5,6 +5,11 @@ metadata:
   name: mnist-training-job
   labels:
     kueue.x-k8s.io/queue-name: lq-hpc-team-a
+  annotations:
+    checkov.io/skip1: CKV_K8S_14=IMAGE_URL has the tag.
+    checkov.io/skip2: CKV_K8S_21=kubectl names the namespace, which differs by environment.
+    checkov.io/skip3: CKV_K8S_22=Keras writes the model to /tmp, and the local nodes mount no volumes.
+    checkov.io/skip4: CKV_K8S_43=A push moves the tag, and the job is meant to follow it.
 spec:
   # Kueue suspends the Job itself. With `suspend: true` here, applying the file again would too.
   backoffLimit: 2
@@ -22,6 +27,12 @@ spec:
     spec:
       restartPolicy: Never
       serviceAccountName: batchyard-job
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        seccompProfile:
+          type: RuntimeDefault
       nodeSelector:
         cloud.google.com/gke-accelerator: nvidia-tesla-t4
       containers:
@@ -47,3 +58,5 @@ spec:
               nvidia.com/gpu: "1"
           securityContext:
             allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]

@@ -9,10 +9,6 @@ terraform {
       source  = "hashicorp/google"
       version = "7.33.0"
     }
-    time = {
-      source  = "hashicorp/time"
-      version = "0.14.0"
-    }
   }
 }
 

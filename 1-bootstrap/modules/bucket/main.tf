@@ -1,4 +1,5 @@
 resource "google_storage_bucket" "this" {
+  # checkov:skip=CKV_GCP_62:Data Access audit logs cover this, and are set on the folder or the organization.
   project                     = var.project_id
   name                        = var.name
   location                    = upper(var.region)

@@ -18,6 +18,9 @@ resource "google_project_iam_member" "nodes" {
 }
 
 resource "google_container_cluster" "this" {
+  # checkov:skip=CKV_GCP_12:Dataplane V2 always enforces network policies, and refuses the network_policy block.
+  # checkov:skip=CKV_GCP_66:Nothing signs the images, so Binary Authorization would have to admit all of them.
+  # checkov:skip=CKV_GCP_69:Each node pool sets GKE_METADATA, and Autopilot always does.
   project             = var.project_id
   name                = var.name
   location            = var.region

@@ -1,4 +1,5 @@
 resource "google_project" "this" {
+  # checkov:skip=CKV2_GCP_5:Data Access audit logs cost by volume, and projects inherit them from the folder or the organization.
   count = var.create ? 1 : 0
 
   project_id          = var.project_id

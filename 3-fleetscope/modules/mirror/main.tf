@@ -3,6 +3,7 @@ locals {
 }
 
 resource "google_artifact_registry_repository" "this" {
+  # checkov:skip=CKV_GCP_84:It holds only copies of a public image.
   project       = var.project_id
   location      = var.region
   repository_id = "kueue-mirror"

@@ -1,4 +1,5 @@
 resource "google_bigquery_dataset" "risk" {
+  # checkov:skip=CKV_GCP_81:Google's own keys encrypt it. A key of the user's needs a KMS design that a blueprint cannot choose.
   project                    = var.project_id
   location                   = var.region
   dataset_id                 = "risk"
@@ -7,6 +8,8 @@ resource "google_bigquery_dataset" "risk" {
 }
 
 resource "google_bigquery_table" "losses" {
+  # checkov:skip=CKV_GCP_80:An external table stores nothing.
+  # checkov:skip=CKV_GCP_121:Deleting an external table leaves its files in the bucket.
   project             = var.project_id
   dataset_id          = google_bigquery_dataset.risk.dataset_id
   table_id            = "losses"

@@ -3,6 +3,7 @@ locals {
 }
 
 resource "google_artifact_registry_repository" "images" {
+  # checkov:skip=CKV_GCP_84:Google's own keys encrypt it. A key of the user's needs a KMS design that a blueprint cannot choose.
   project       = var.contract.project_id
   location      = var.contract.region
   repository_id = var.image.repository

@@ -4,6 +4,7 @@ locals {
 
 # Not the bucket module, so that gcluster can copy this folder alone.
 resource "google_storage_bucket" "files" {
+  # checkov:skip=CKV_GCP_62:It holds only a script and a wheel from this repository.
   project                     = var.project_id
   name                        = "${var.project_id}-${var.name}-files"
   location                    = upper(var.region)

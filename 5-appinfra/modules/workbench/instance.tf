@@ -1,4 +1,5 @@
 resource "google_workbench_instance" "this" {
+  # checkov:skip=CKV2_GCP_27:Google's own keys encrypt it. A key of the user's needs a KMS design that a blueprint cannot choose.
   project         = var.project_id
   name            = var.name
   location        = coalesce(var.zone, "${var.region}-b")

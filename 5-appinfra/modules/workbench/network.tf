@@ -1,4 +1,5 @@
 resource "google_compute_network" "this" {
+  # checkov:skip=CKV2_GCP_18:With no rule, all ingress is denied. JupyterLab is reached through Google's proxy.
   project                 = var.project_id
   name                    = var.name
   auto_create_subnetworks = false

@@ -1,4 +1,5 @@
 # Build from 6-appsource: docker build --file images/montecarlo/Dockerfile .
+# checkov:skip=CKV_DOCKER_2:A job runs to its end, and Kubernetes ignores HEALTHCHECK.
 FROM python:3.12.12-slim-bookworm
 
 COPY images/montecarlo/requirements.txt /opt/batchyard/

@@ -1,4 +1,5 @@
 # Build from 6-appsource: docker build --file images/training/Dockerfile .
+# checkov:skip=CKV_DOCKER_2:A job runs to its end, and Kubernetes ignores HEALTHCHECK.
 FROM python:3.12.12-slim-bookworm
 
 # CUDA and cuDNN come as NVIDIA's wheels, at the versions that this TensorFlow was built for.
