@@ -27,9 +27,28 @@ def _apart_from_the_user(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BATCHYARD_CACHE", str(cache_folder()))
         for name in list(os.environ):
-            if name.startswith(("KUBE", "TF_", "XDG_")):
+            if name.startswith(("KUBE", "TF_", "XDG_", "GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_")):
                 patch.delenv(name)
         patch.setenv("HOME", str(home))
         patch.setenv("BATCHYARD_HOME", str(home / "batchyard"))
         patch.setenv("CHECKPOINT_DISABLE", "1")
+        # With no credentials at all, Google's clients would look for a metadata server.
+        patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "no-credentials.json"))
         yield
+
+
+@pytest.fixture
+def emulator():
+    from support.emulator import running_emulator
+
+    with running_emulator() as emulator:
+        yield emulator
+
+
+@pytest.fixture(scope="session")
+def shipped(_apart_from_the_user, tmp_path_factory):
+    """The offline plans of what `batchyard init` gives."""
+    from support.cloud_plans import Plans, new_blueprint
+
+    blueprint = new_blueprint(tmp_path_factory.mktemp("shipped"))
+    return Plans(blueprint, tmp_path_factory.mktemp("plans"))

@@ -31,11 +31,7 @@ module "secret_project_grants" {
 
   project_id = local.secret_project_id
   holders = {
-    bootstrap = {
-      member    = local.shared_appliers.bootstrap.member
-      roles     = []
-      may_grant = ["roles/browser", "roles/secretmanager.admin", "roles/secretmanager.viewer"]
-    }
+    bootstrap       = { member = local.shared_appliers.bootstrap.member, roles = ["roles/resourcemanager.projectIamAdmin"] }
     bootstrap-plan  = { member = local.shared_planners.bootstrap.member, roles = ["roles/browser"] }
     appfactory      = { member = local.shared_appliers.appfactory.member, roles = ["roles/secretmanager.admin"] }
     appfactory-plan = { member = local.shared_planners.appfactory.member, roles = ["roles/secretmanager.viewer"] }

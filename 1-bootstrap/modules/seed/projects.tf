@@ -73,7 +73,7 @@ module "cluster_project_grants" {
     }
     appfactory-plan = {
       member = module.appfactory.planner.member
-      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/gkehub.viewer"]
+      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/gkehub.scopeViewer", "roles/gkehub.viewer"]
     }
   }
 }

@@ -4,8 +4,9 @@ locals {
   project_pattern = "^[a-z][a-z0-9-]{4,28}[a-z0-9]$"
   project_rule    = "A project id is 6 to 30 lowercase letters, digits and inner hyphens, starting with a letter."
 
+  # From as_written, because a variable's validation may not go through a local back to itself.
   creates_projects = try(var.as_written.platform.existing_seed_project_id, null) == null || anytrue([
-    for environment in var.environments : try(environment.existing_project_id, null) == null
+    for environment in var.as_written.environments : try(environment.existing_project_id, null) == null
   ])
 
   # The keys that Google's blueprint gives the stages' repositories.

@@ -83,7 +83,7 @@ class Selection:
     team: str | None = None
 
     def __post_init__(self) -> None:
-        if self.team is not None and self.stage_folder not in (None, APPINFRA):
+        if self.stage_folder not in (None, APPINFRA) and self.team is not None:
             raise InputError(f"--team is for {APPINFRA}.", hint="Leave out one of the two.")
 
     @property

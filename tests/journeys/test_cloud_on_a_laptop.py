@@ -1,0 +1,138 @@
+"""The cloud blueprint beside the local platform: a new team, buckets as stores, and the doctor."""
+
+import io
+import json
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+
+from batchyard.blueprint import BACKEND_FILE
+from batchyard.cloud.workspace import write_inputs
+from support import REPOSITORY
+from support.cloud_build import terraform_environment
+from support.cloud_plans import new_blueprint
+from support.commands import batchyard, files_in, run
+from support.local_platform import TEAM_A, TEAM_B
+from support.market import write_prices
+
+
+def test_team_add_is_all_that_a_new_team_needs(platform, tmp_path):
+    blueprint = new_blueprint(tmp_path / "mine")
+    tfvars = [blueprint.tfvars, blueprint.folder / "4-appfactory/terraform.tfvars"]
+
+    def add(*arguments):
+        return batchyard("team", "add", *arguments, cwd=blueprint.folder)
+
+    def sources():
+        found = files_in(blueprint.folder).items()
+        return {path: content for path, content in found if ".batchyard" not in path.parts}
+
+    before = sources()
+    add("genomics", "--group=${file(1)}").refused('namespace_ids.genomics is "${file(1)}"')
+    add("a-team-with-a-long-name", "--group=a@acme.test").refused("at most 30 characters")
+    add(TEAM_A, "--group=other@acme.test").refused("already, with the group hpc-team-a@")
+    add("genomics", "--group=a@acme.test", "--repository=x").refused("--repository needs")
+    assert sources() == before
+
+    changed = add("genomics", "--group=genomics@acme.test", "--json").json["changed"]
+    assert "5-appinfra/hpc/genomics" in changed
+    for path in tfvars:
+        words = iter(path.read_text().split())
+        assert all(word in words for word in before[path].decode().split())
+    assert "lq-genomics" in blueprint.queue_export.read_text()
+    roots = {path.name for path in (blueprint.folder / "5-appinfra/hpc/genomics/envs").iterdir()}
+    assert roots == {"development", "nonproduction", "production"}
+    command = ["plan", "--offline", "--team=genomics", "--env=production", "--json"]
+    [planned] = batchyard(*command, cwd=blueprint.folder).json["roots"]
+    assert (planned["root"], planned["add"]) == ("5-appinfra/hpc/genomics/envs/production", 14)
+
+    assert "renews it" not in platform.batchyard("local", "up", cwd=blueprint.folder).ok().err
+    job = platform.batchyard("submit", "--team=genomics", "--wait", "--json", "--", "true").json
+    assert (job["state"], job["queue"]) == ("succeeded", "lq-genomics")
+    platform.batchyard("local", "up", "--allow-removal").ok()
+
+
+@pytest.fixture
+def use_buckets(shipped, platform, emulator, tmp_path):
+    """Applies a team's buckets, and gives its namespace the ConfigMap that stage 5 plans."""
+    blueprint = new_blueprint(tmp_path / "mine")
+    environment = terraform_environment(tmp_path / "mirror") | emulator.environment
+
+    def use_buckets(team):
+        root = shipped.root(f"5-appinfra/hpc/{team}/envs/development")
+        folder = blueprint.folder / root.path
+        emulator.client.create_bucket(root.state_bucket)
+        backend = {"gcs": {"bucket": root.state_bucket}}
+        write_inputs(folder, root.contract_from(shipped.contracts), backend)
+        targets = [
+            f'-target=module.team.module.bucket["{key}"].google_storage_bucket.this'
+            for key in ("data", "results")
+        ]
+        for words in (["init"], ["apply", "-auto-approve", *targets]):
+            run("terraform", *words, cwd=folder, env=environment).ok()
+        assert BACKEND_FILE in (blueprint.folder / ".gitignore").read_text()
+        stores = shipped.one("kubernetes_config_map_v1", within=root.path)["data"]
+        # No pod here may look for a metadata server.
+        data = stores | {"STORAGE_EMULATOR_HOST": emulator.url, "GCE_METADATA_HOST": "127.0.0.1:0"}
+        patch = json.dumps({"data": data})
+        platform.kubectl("patch", "configmap", "batchyard", "-p", patch, team=team).ok()
+        return stores
+
+    yield use_buckets
+    platform.batchyard("local", "up").ok()
+
+
+def test_a_risk_run_reads_and_writes_buckets(use_buckets, shipped, platform, emulator, tmp_path):
+    stores = use_buckets(TEAM_B)
+    prices = write_prices(tmp_path / "prices.csv")
+    emulator.put(f"{stores['BATCHYARD_PRICES']}/ours.csv", prices.read_bytes())
+    command = ["risk", "run", "--paths=30000", "--json"]
+    queued = platform.batchyard(*command, "--team", TEAM_B, "--shards=2", env=emulator.environment)
+    here = platform.batchyard(*command, "--prices", prices).json
+    assert queued.json["measures"] == here["measures"]
+    assert queued.json["location"].startswith(f"{stores['BATCHYARD_RESULTS']}/risk/")
+
+    table = shipped.one("google_bigquery_table", within=f"5-appinfra/hpc/{TEAM_B}/envs/development")
+    [pattern] = table["external_data_configuration"][0]["source_uris"]
+    start, end = pattern.split("*")
+    files = [
+        pq.read_table(io.BytesIO(content))
+        for name, content in emulator.objects(stores["BATCHYARD_RESULTS"][5:]).items()
+        if f"{stores['BATCHYARD_RESULTS']}/{name}".startswith(start) and name.endswith(end)
+    ]
+    assert sum(map(len, files)) == 30000
+    assert files[0].column_names == [column["name"] for column in json.loads(table["schema"])]
+
+    notebook = json.loads((REPOSITORY / "6-appsource/notebooks/value-at-risk.ipynb").read_text())
+    cells = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    environment = platform.environment | emulator.environment
+    printed = run(sys.executable, "-c", "\n".join(cells), env=environment).ok().out
+    assert printed.startswith("3 positions")
+    assert "99.0%: VaR " in printed
+
+
+def test_training_reads_and_writes_buckets(use_buckets, platform, emulator):
+    stores = use_buckets(TEAM_A)
+    command = ["train", "--team", TEAM_A, "--epochs=1", "--json"]
+    result = platform.batchyard(*command, env=emulator.environment).json
+    assert result["test_accuracy"] > 0.8
+    assert list(emulator.objects(stores["BATCHYARD_DATA"][5:])) == ["mnist/mnist.npz"]
+    run_folder = f"training/{result['run_id']}"
+    assert result["model"] == f"{stores['BATCHYARD_RESULTS']}/{run_folder}/model.keras"
+    saved = emulator.objects(stores["BATCHYARD_RESULTS"][5:])
+    assert sorted(saved) == [f"{run_folder}/metrics.json", f"{run_folder}/model.keras"]
+
+
+def test_the_doctor_sees_a_queue_that_cannot_admit(platform, tmp_path):
+    def cluster_checks():
+        checks = json.loads(platform.batchyard("doctor", "--json", cwd=tmp_path).out)["checks"]
+        return [(each["status"], each["message"]) for each in checks if each["check"] == "cluster"]
+
+    assert [status for status, _ in cluster_checks()] == ["ok", "ok"]
+    patch = ["patch", "clusterqueue", f"cq-{TEAM_B}", "--type=merge", "-p"]
+    platform.kubectl(*patch, '{"spec": {"stopPolicy": "Hold"}}', team=None).ok()
+    waiting = ["wait", "clusterqueue", f"cq-{TEAM_B}", "--for=condition=Active=false"]
+    platform.kubectl(*waiting, team=None).ok()
+    [_, (status, message)] = cluster_checks()
+    assert (status, "is stopped" in message) == ("failed", True)

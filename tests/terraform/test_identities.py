@@ -1,0 +1,265 @@
+"""Who may do what, on the plans of every root."""
+
+import re
+
+import pytest
+
+from batchyard.cloud import rights
+from support.iam import SERVICE_AGENT, Grant, Policy, policy_of, predefined_roles
+from support.needs import NEED_NOTHING, NEEDS, place_of
+
+GATEWAY_ROLES = {"roles/gkehub.scopeEditorProjectLevel", "roles/gkehub.scopeViewerProjectLevel"}
+# Permissions that change nothing, though their names do not start with get, list or search.
+HARMLESS = {
+    "advice.capacity", "advice.capacityHistory", "clusters.connect", "connections.fetchLinkableRepositories",
+    "consents.check", "consumerpolicy.analyze", "costRecommendations.summarizeAll", "files.download",
+    "gateway.generateCredentials", "instances.checkUpgradability", "memberships.generateConnectManifest",
+    "queries.usePrivate", "regionUrlMaps.validate", "repositories.downloadArtifacts",
+    "repositories.fetchGitRefs", "repositories.readViaVirtualRepository", "services.use",
+    "tokenReviews.create", "urlMaps.validate", "values.test", "versions.access",
+    # It writes only where the caller may write anyway.
+    "repositories.exportArtifacts",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="session")
+def roles():
+    return predefined_roles()
+
+
+@pytest.fixture(scope="session")
+def policy(plans):
+    return policy_of(plans)
+
+
+def identity(plans, root, action):
+    """The one that the triggers run this root as."""
+    [account] = [
+        trigger["service_account"].rpartition("/")[2]
+        for trigger in plans.all("google_cloudbuild_trigger")
+        if f"-{action}" in trigger["name"]
+        and f",{root.folder},{root.state_bucket}" in trigger["substitutions"].get("_ROOTS", "")
+    ]
+    return f"serviceAccount:{account}"
+
+
+def teams_of(plans):
+    """Team to its contract in each environment."""
+    teams = {}
+    for contract in plans.contracts.values():
+        if "team" in contract:
+            teams.setdefault(contract["team"], []).append(contract)
+    return teams
+
+
+def members_of(plans, contract):
+    """All that acts for the team in one environment."""
+    [root] = [r for r in plans.roots if (r.team, r.env) == (contract["team"], contract["env"])]
+    cluster = contract["cluster"]
+    return {
+        identity(plans, root, "apply"),
+        f"serviceAccount:{contract['image_builder']}",
+        f"serviceAccount:{contract['notebook_account']}",
+        f"principal://iam.googleapis.com/projects/{cluster['project_number']}/locations/global/"
+        f"workloadIdentityPools/{cluster['project_id']}.svc.id.goog/subject/"
+        f"ns/{contract['namespace']}/sa/batchyard-job",
+    }
+
+
+def test_every_role_exists(policy, roles):
+    delegated = re.findall(r"roles/[\w.]+", str([grant.condition for grant in policy.grants]))
+    assert delegated
+    assert {grant.role for grant in policy.grants} | set(delegated) <= set(roles)
+
+
+def test_no_broad_role_and_no_grant_to_everyone(policy):
+    broad = r"roles/(owner|editor|viewer|admin|writer|resourcemanager\.organizationAdmin)\b"
+    assert not re.findall(broad, str(policy.grants))
+    kinds = {grant.member.partition(":")[0] for grant in policy.grants} - {SERVICE_AGENT}
+    assert kinds <= {"group", "user", "serviceAccount", "principal"}
+
+
+def test_a_team_has_rights_only_on_its_own_things(plans, policy):
+    projects = plans.of(plans.root("4-appfactory/envs/shared")).outputs["projects"]
+    for team, contracts in teams_of(plans).items():
+        members = {f"group:{contracts[0]['group']}", f"serviceAccount:{contracts[0]['planner']}"}
+        members = members.union(*(members_of(plans, contract) for contract in contracts))
+        own = {("project", project) for project in projects[team].values()}
+        own |= {("scope", contract["namespace"]) for contract in contracts}
+        gateways = {("project", contract["cluster"]["project_id"]) for contract in contracts}
+        for member in members:
+            assert policy.of(member)
+            for grant in policy.of(member):
+                through_gateway = grant.on in gateways and grant.role in GATEWAY_ROLES
+                assert through_gateway or own & set(policy.lineage(grant.on)), grant
+        bindings = [
+            binding["scope_id"]
+            for binding in plans.all("google_gke_hub_scope_rbac_role_binding")
+            if {f"group:{binding['group']}", f"serviceAccount:{binding['user']}"} & members
+        ]
+        assert set(bindings) == {contract["namespace"] for contract in contracts}
+
+
+def test_a_team_cannot_reach_the_git_tokens_or_its_production_identity(plans, policy, roles):
+    """Its admin project holds a connection, and the identities of every environment."""
+    ways_in = [
+        "cloudbuild.builds.create",
+        "cloudbuild.repositories.accessReadToken",
+        "cloudbuild.repositories.accessReadWriteToken",
+        "iam.serviceAccounts.actAs",
+        "iam.serviceAccounts.getAccessToken",
+        "resourcemanager.projects.setIamPolicy",
+    ]
+    projects = plans.of(plans.root("4-appfactory/envs/shared")).outputs["projects"]
+    for team, contracts in teams_of(plans).items():
+        for contract in contracts:
+            for member in {*members_of(plans, contract), f"group:{contract['group']}"}:
+                admin = "project", projects[team]["admin"]
+                assert not [way for way in ways_in if policy.allows(member, way, admin, roles)]
+
+
+def test_a_team_can_submit_through_the_gateway(plans, policy, roles):
+    for contracts in teams_of(plans).values():
+        for contract in contracts:
+            cluster = "project", contract["cluster"]["project_id"]
+            for member in (
+                f"group:{contract['group']}",
+                f"serviceAccount:{contract['notebook_account']}",
+            ):
+                assert policy.allows(member, "gkehub.gateway.post", cluster, roles)
+                scope = "scope", contract["namespace"]
+                assert not policy.allows(member, "gkehub.namespaces.create", scope, roles)
+
+
+def test_no_development_identity_has_a_right_in_production(plans, policy):
+    development = {identity(plans, r, "apply") for r in plans.roots if r.branch == "development"}
+    development |= {
+        f"serviceAccount:{each['email']}"
+        for each in plans.all("google_service_account")
+        if each.root.env == "development"
+    }
+    production = {
+        ("bucket", root.state_bucket) for root in plans.roots if root.branch == "production"
+    }
+    production |= {("bucket", url.split("/")[2]) for url in plans.contracts if "production" in url}
+    for contract in (each for contracts in teams_of(plans).values() for each in contracts):
+        if contract["env"] == "development":
+            development |= members_of(plans, contract)
+        elif contract["env"] == "production":
+            production |= {
+                ("project", contract["project_id"]),
+                ("project", contract["cluster"]["project_id"]),
+            }
+    above = {place for each in production for place in policy.lineage(each)}
+    assert len(development) >= 11
+    for member in development:
+        for grant in policy.of(member):
+            assert not production & set(policy.lineage(grant.on)), grant
+            assert grant.on[0] not in ("billing", "secret"), grant
+            # A build writes its log in the project that also holds production's state.
+            assert grant.on not in above or grant.role == "roles/logging.logWriter", grant
+            if grant.on[0] == "bucket" and grant.on[1].endswith("-shared"):
+                assert grant.role == "roles/storage.objectViewer"
+
+
+def test_plan_identities_cannot_write(plans, policy, roles):
+    planners = {identity(plans, root, "plan") for root in plans.roots}
+    assert len(planners) == 5
+    assert not planners & {identity(plans, root, "apply") for root in plans.roots}
+    for grant in (grant for planner in planners for grant in policy.of(planner)):
+        # Cloud Build runs no build that cannot write its own log.
+        if grant.role != "roles/logging.logWriter":
+            reads = r"\.(get|list|search)(?!AccessToken|OpenIdToken)\w*$"
+            others = {p.partition(".")[2] for p in roles[grant.role] if not re.search(reads, p)}
+            assert others <= HARMLESS, grant
+        if grant.role == "roles/secretmanager.secretAccessor":
+            assert grant.on[1].endswith("installation")
+    for binding in plans.all("google_gke_hub_scope_rbac_role_binding"):
+        if f"serviceAccount:{binding['user']}" in planners:
+            assert binding["role"][0]["predefined_role"] == "VIEW"
+
+
+def test_each_identity_can_apply_or_plan_all_of_its_root(plans, policy, roles):
+    lacking = set()
+    for root in plans.roots:
+        applier, planner = identity(plans, root, "apply"), identity(plans, root, "plan")
+        state = "bucket", root.state_bucket
+        wanted = [
+            (applier, f"storage.objects.{verb}", state, {}) for verb in ("create", "delete", "list")
+        ]
+        for place in (state, *(("bucket", url.split("/")[2]) for url in root.reads)):
+            wanted += [
+                (who, f"storage.objects.{verb}", place, {})
+                for who in (applier, planner)
+                for verb in ("get", "list")
+            ]
+        for resource in plans.resources:
+            if resource.root != root or resource.type in NEED_NOTHING:
+                continue
+            needs, place = NEEDS[resource.type], place_of(resource, plans)
+            about = {"granting": resource["role"]} if "_iam_" in resource.type else {}
+            if resource.type == "google_storage_bucket_object":
+                about = {"object_url": f"gs://{resource['bucket']}/{resource['name']}"}
+            elif resource.type == "google_project":
+                account = "billing", resource["billing_account"]
+                wanted.append((applier, "billing.resourceAssociations.create", account, {}))
+            wanted += [
+                (applier, permission, place, about) for permission in (*needs.create, needs.read)
+            ]
+            wanted.append((planner, needs.read, place, {}))
+        lacking |= {
+            (member, permission, place)
+            for member, permission, place, about in wanted
+            if not policy.allows(member, permission, place, roles, **about)
+        }
+    assert lacking == set()
+
+
+def test_a_teams_pipeline_may_edit_its_namespace(plans):
+    editors = {
+        (f"serviceAccount:{binding['user']}", binding["scope_id"])
+        for binding in plans.all("google_gke_hub_scope_rbac_role_binding")
+        if binding["role"][0]["predefined_role"] == "EDIT"
+    }
+    config_maps = plans.all("kubernetes_config_map_v1")
+    assert len(config_maps) == len([root for root in plans.roots if root.team])
+    for each in config_maps:
+        assert (identity(plans, each.root, "apply"), each["metadata"][0]["namespace"]) in editors
+
+
+def test_each_api_is_enabled_in_time(plans, policy):
+    enabled, missing = set(), set()
+    for root in plans.roots:
+        own = [r for r in plans.resources if r.root == root and r.type not in NEED_NOTHING]
+        enabled |= {(r["project"], r["service"]) for r in own if r.type == "google_project_service"}
+        managed = {project for project, _ in enabled}
+        callers_project = identity(plans, root, "apply").partition("@")[2].partition(".")[0]
+        for resource in own:
+            lineage = policy.lineage(place_of(resource, plans))
+            # What lies in none of the blueprint's projects is asked for from the caller's.
+            projects = [name for kind, name in lineage if kind == "project" and name in managed]
+            need = (projects or [callers_project])[0], f"{NEEDS[resource.type].api}.googleapis.com"
+            missing |= {need} - enabled
+    assert missing == set()
+
+
+def test_the_doctor_names_roles_that_help(roles):
+    tables = [value for name, value in vars(rights).items() if name.endswith("_RIGHTS")]
+    assert len(tables) == 5
+    for permission, role in (entry for table in tables for entry in table.items()):
+        assert permission in roles[role]
+
+
+def test_the_model_follows_inheritance_and_conditions():
+    roles = {"granter": {"grant"}, "writer": {"write"}}
+    only_a = "api.getAttribute('iam.googleapis.com/modifiedGrantsByRole', []).hasOnly([\"a\"])"
+    under_x = 'resource.name.startsWith("projects/_/buckets/b/objects/x/")'
+    folder, project, bucket = ("folder", "f"), ("project", "p"), ("bucket", "b")
+    grants = [Grant("me", "granter", project, only_a), Grant("me", "writer", folder, under_x)]
+    policy = Policy(grants, {bucket: project, project: folder})
+    assert policy.allows("me", "grant", bucket, roles, granting="a")
+    assert not policy.allows("me", "grant", bucket, roles, granting="b")
+    assert not policy.allows("me", "grant", folder, roles, granting="a")
+    assert not policy.allows("you", "grant", bucket, roles, granting="a")
+    assert policy.allows("me", "write", bucket, roles, object_url="gs://b/x/1")
+    assert not policy.allows("me", "write", bucket, roles, object_url="gs://b/y/1")

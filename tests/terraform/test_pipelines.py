@@ -1,0 +1,144 @@
+"""The Cloud Build files' own steps, with state, contracts and buckets in fake-gcs-server."""
+
+import json
+import shutil
+
+import pytest
+
+from support.cloud_build import run_build, terraform_environment
+from support.local_platform import replace_in
+
+ADMIN = "acme-quants-admin"
+TEAM = "5-appinfra/hpc/hpc-team-b"
+# The emulator serves buckets, and nothing else that the roots plan.
+ONLY_BUCKETS = " ".join(
+    f"'-target=module.team.module.bucket[\"{key}\"].google_storage_bucket.this'"
+    for key in ("data", "results")
+)
+
+
+class Repository:
+    def __init__(self, plans, emulator, scratch):
+        self.plans, self.emulator = plans, emulator
+        self.folder = scratch / "repository"
+        self._scratch = scratch
+        self._pushes = 0
+        self.environment = terraform_environment(scratch / "mirror") | emulator.environment
+        shutil.copytree(plans.blueprint.folder, self.folder, symlinks=True)
+        for root in plans.roots:
+            emulator.client.create_bucket(root.state_bucket)
+        for bucket in {url.split("/")[2] for url in plans.contracts}:
+            emulator.client.create_bucket(bucket)
+
+    def publish(self, *roots):
+        for url in (url for root in roots for url in self.plans.root(root).reads):
+            self.emulator.put(url, json.dumps(self.plans.contracts[url]))
+
+    def push(
+        self,
+        branch,
+        *,
+        project=ADMIN,
+        pipeline="appinfra",
+        part="",
+        targets=ONLY_BUCKETS,
+        runs_as=None,
+        **overrides,
+    ):
+        """Each build starts from a fresh checkout."""
+        self._pushes += 1
+        checkout = self._scratch / f"checkout-{self._pushes}"
+        shutil.copytree(self.folder / part, checkout, symlinks=True)
+        [trigger] = self.plans.triggers_for(runs_as or branch, project=project, pipeline=pipeline)
+        environment = self.environment | {"TF_CLI_ARGS_plan": targets}
+        return run_build(trigger, checkout, branch=branch, env=environment, **overrides)
+
+    def states(self):
+        """Each root that has a state, to the objects in its bucket."""
+        found = {root.path: self.emulator.objects(root.state_bucket) for root in self.plans.roots}
+        return {path: objects for path, objects in found.items() if objects}
+
+
+@pytest.fixture
+def repository(established, emulator, tmp_path):
+    return Repository(established, emulator, tmp_path)
+
+
+def test_each_push_applies_only_its_own_root(repository, emulator):
+    development, production = f"{TEAM}/envs/development", f"{TEAM}/envs/production"
+    repository.publish(development)
+    empty = emulator.buckets()
+
+    planned = repository.push("feature/$(touch x);`id`").ok().out
+    assert "2 to add" in planned
+    assert "hpc/hpc-team-b/envs/production is not planned" in planned
+    assert planned.endswith(
+        "Nothing was applied: feature/$(touch x);`id` is not an environment's branch.\n"
+    )
+    assert (repository.states(), emulator.buckets()) == ({}, empty)
+
+    repository.push("development").ok()
+    assert emulator.buckets() - empty == {
+        "acme-quants-dev-stocks-historical-data",
+        "acme-quants-dev-results",
+    }
+    after_development = repository.states()
+    assert list(after_development) == [development]
+    assert list(after_development[development]) == ["default.tfstate"]
+    assert b"dummy" not in after_development[development]["default.tfstate"]
+
+    early = repository.push("production", _WAIT_MINUTES="0")
+    assert (early.status, "has no contract" in early.err) == (1, True)
+    repository.publish(production)
+    applied = repository.push("production").ok().out
+    assert applied.endswith("Applied from the branch production: hpc/hpc-team-b/envs/production\n")
+    assert "acme-quants-prod-results" in emulator.buckets()
+    assert list(repository.states()) == [development, production]
+    assert repository.states()[development] == after_development[development]
+
+    # A plan reads the state without taking its lock, and will not let data go.
+    emulator.put(f"gs://{repository.plans.root(development).state_bucket}/default.tflock", "{}")
+    before = repository.states()
+    removal = repository.push("remove-the-team", targets=f"-destroy {ONLY_BUCKETS}")
+    assert (removal.status, "This would delete data" in removal.err) == (1, True)
+    assert repository.states() == before
+
+
+def test_a_shared_root_is_applied_from_production(repository):
+    """Stage 1 is a repository of its own here. Its checks stand in for what the emulator lacks."""
+    stage = {
+        "project": "acme-automation",
+        "pipeline": "bootstrap",
+        "part": "1-bootstrap",
+        "targets": "-target=module.settings",
+    }
+    repository.publish("1-bootstrap/envs/development")
+    repository.push("development", **stage).ok()
+    assert list(repository.states()) == ["1-bootstrap/envs/development"]
+
+    by_hand = repository.push("main", runs_as="production", **stage)
+    assert (by_hand.status, "Nothing was applied" in by_hand.err) == (1, True)
+    assert repository.push("production", **stage).ok().out.endswith("envs/shared envs/production\n")
+    assert len(repository.states()) == 3
+
+    replace_in(repository.folder / "1-bootstrap/terraform.tfvars", "cloudbuildv2_", "cloudbuild_")
+    misspelt = repository.push("development", **stage)
+    assert (misspelt.status, "Correct its name" in misspelt.err) == (1, True)
+
+
+def test_the_image_is_built_under_the_name_that_stage_5_gives(repository, emulator, tmp_path):
+    """No Docker engine is at hand, so a script records what docker is asked to do."""
+    docker = tmp_path / "bin" / "docker"
+    docker.parent.mkdir()
+    docker.write_text('#!/bin/sh\necho "docker $*"\n')
+    docker.chmod(0o755)
+    repository.environment["PATH"] = f"{docker.parent}:{repository.environment['PATH']}"
+    [url] = repository.plans.root("5-appinfra/hpc/hpc-team-a/envs/development").publishes
+    emulator.put(url, json.dumps(repository.plans.contracts[url]))
+    built = repository.push("development", project="acme-vision-admin", pipeline="images")
+    image = "europe-west4-docker.pkg.dev/acme-vision-dev/private-images/ai-train"
+    assert built.ok().out.splitlines() == [
+        f"docker build --file 6-appsource/images/training/Dockerfile --tag {image}:v1 --tag {image}:1a2b3c4 6-appsource",
+        f"docker push {image}:1a2b3c4",
+        f"docker push {image}:v1",
+    ]
