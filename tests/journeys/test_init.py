@@ -1,6 +1,5 @@
 """`init` from a built wheel, and the wheel that it packs for notebooks."""
 
-import os
 import sys
 import zipfile
 
@@ -14,7 +13,7 @@ from support.commands import files_in, run
 def tree(folder):
     """Each file's content, or each link's target."""
     return {
-        path.relative_to(folder): os.readlink(path) if path.is_symlink() else content
+        path.relative_to(folder): str(path.readlink()) if path.is_symlink() else content
         for path, content in files_in(folder).items()
         if ".git" not in path.parts and path.suffix != ".whl"
     }
@@ -57,7 +56,7 @@ def test_the_notebooks_wheel_installs_and_holds_the_notebook(from_checkout, tmp_
 def test_each_stage_stands_alone_and_git_takes_all_of_it(from_checkout):
     folder = from_checkout.folder
     links = [path for path in folder.rglob("*") if path.is_symlink()]
-    assert {(path.name, os.readlink(path)) for path in links} == {
+    assert {(path.name, str(path.readlink())) for path in links} == {
         ("terraform.tfvars", "../../terraform.tfvars")
     }
     assert run("git", "branch", "--show-current", cwd=folder).ok().out == "development\n"

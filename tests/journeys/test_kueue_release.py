@@ -1,4 +1,4 @@
-"""Kueue's real chart through the kueue module, on a real API server. Its pod has no node to run on."""
+"""Kueue's real chart through the kueue module, on a real API server that has no node."""
 
 import json
 import shutil

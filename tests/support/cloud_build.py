@@ -1,4 +1,4 @@
-"""Runs a trigger's build file as Cloud Build would, with this machine's programs for the images'."""
+"""Runs a trigger's build file as Cloud Build would, with local programs for its images."""
 
 import os
 from string import Template

@@ -24,7 +24,8 @@ variable "more_buckets" { default = [] }
 
 locals {
   delete_data = try(var.contract.delete_data, var.delete_data)
-  buckets     = merge(jsondecode(file("buckets.json")), { for name in var.more_buckets : name => true })
+  buckets     = merge(jsondecode(file("buckets.json")), local.more)
+  more        = { for name in var.more_buckets : name => true }
 }
 
 resource "terraform_data" "foundation" {}

@@ -76,18 +76,14 @@ def test_no_keys_no_shell_and_only_additive_grants(plans):
 
 
 def test_clusters_are_private_and_in_a_fleet(shipped):
-    for env in ENVIRONMENTS:
+    for env, short in zip(ENVIRONMENTS, ("dev", "npr", "prd"), strict=True):
         root = f"1-bootstrap/envs/{env}"
         cluster = shipped.one("google_container_cluster", within=root)
         nodes = shipped.one("google_service_account", within=root)["email"]
         private = cluster["private_cluster_config"][0]
         assert private["enable_private_nodes"] is private["enable_private_endpoint"] is True
         assert cluster["datapath_provider"] == "ADVANCED_DATAPATH"
-        assert (
-            cluster["fleet"][0]["project"]
-            == cluster["project"]
-            == f"example-cluster-{ {'development': 'dev', 'nonproduction': 'npr', 'production': 'prd'}[env] }"
-        )
+        assert cluster["fleet"][0]["project"] == cluster["project"] == f"example-cluster-{short}"
         assert cluster["authenticator_groups_config"] == [
             {"security_group": "gke-security-groups@example.com"}
         ]

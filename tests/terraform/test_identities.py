@@ -11,12 +11,13 @@ from support.needs import NEED_NOTHING, NEEDS, place_of
 GATEWAY_ROLES = {"roles/gkehub.scopeEditorProjectLevel", "roles/gkehub.scopeViewerProjectLevel"}
 # Permissions that change nothing, though their names do not start with get, list or search.
 HARMLESS = {
-    "advice.capacity", "advice.capacityHistory", "clusters.connect", "connections.fetchLinkableRepositories",
-    "consents.check", "consumerpolicy.analyze", "costRecommendations.summarizeAll", "files.download",
-    "gateway.generateCredentials", "instances.checkUpgradability", "memberships.generateConnectManifest",
-    "queries.usePrivate", "regionUrlMaps.validate", "repositories.downloadArtifacts",
-    "repositories.fetchGitRefs", "repositories.readViaVirtualRepository", "services.use",
-    "tokenReviews.create", "urlMaps.validate", "values.test", "versions.access",
+    "advice.capacity", "advice.capacityHistory", "clusters.connect",
+    "connections.fetchLinkableRepositories", "consents.check", "consumerpolicy.analyze",
+    "costRecommendations.summarizeAll", "files.download", "gateway.generateCredentials",
+    "instances.checkUpgradability", "memberships.generateConnectManifest", "queries.usePrivate",
+    "regionUrlMaps.validate", "repositories.downloadArtifacts", "repositories.fetchGitRefs",
+    "repositories.readViaVirtualRepository", "services.use", "tokenReviews.create",
+    "urlMaps.validate", "values.test", "versions.access",
     # It writes only where the caller may write anyway.
     "repositories.exportArtifacts",
 }  # fmt: skip

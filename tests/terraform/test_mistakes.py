@@ -136,7 +136,7 @@ def test_a_contract_of_another_environment_or_format_is_refused(shipped, workspa
 def test_one_environment_alone_applies_the_shared_roots(tmp_path):
     tfvars = new_blueprint(tmp_path).folder / "1-bootstrap" / TFVARS
     text = tfvars.read_text()
-    start, end = text.index("  nonproduction ="), text.index("# With null")
+    start = text.index("  nonproduction =")
     tfvars.write_text(f"{text[:start]}}}\n{CONFIG} = null\n")
     report = batchyard("plan", "--offline", "--json", "--json-dir=plans", cwd=tmp_path).json
     assert [root["env"] for root in report["roots"]].count("development") == 5

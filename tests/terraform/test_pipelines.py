@@ -138,7 +138,8 @@ def test_the_image_is_built_under_the_name_that_stage_5_gives(repository, emulat
     built = repository.push("development", project="acme-vision-admin", pipeline="images")
     image = "europe-west4-docker.pkg.dev/acme-vision-dev/private-images/ai-train"
     assert built.ok().out.splitlines() == [
-        f"docker build --file 6-appsource/images/training/Dockerfile --tag {image}:v1 --tag {image}:1a2b3c4 6-appsource",
+        f"docker build --file 6-appsource/images/training/Dockerfile "
+        f"--tag {image}:v1 --tag {image}:1a2b3c4 6-appsource",
         f"docker push {image}:1a2b3c4",
         f"docker push {image}:v1",
     ]

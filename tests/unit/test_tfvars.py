@@ -26,8 +26,8 @@ def added(tmp_path):
         (b'teams = {\r\n  a = "1"\r\n}\r\n', b'teams = {\r\n  a = "1"\r\n  c = "x"\r\n}\r\n'),
         (codecs.BOM_UTF8 + b"teams = {\n}\n", codecs.BOM_UTF8 + b'teams = {\n  c = "x"\n}\n'),
         (
-            "/* teams = {} ü */\nmy_teams = {}\nteams = /* { */ {\n  # a = 1\n}\n".encode(),
-            '/* teams = {} ü */\nmy_teams = {}\nteams = /* { */ {\n  # a = 1\n  c = "x"\n}\n'.encode(),
+            "/* teams = {} ü */\nx = {}\nteams = /* { */ {\n  # a = 1\n}\n".encode(),
+            '/* teams = {} ü */\nx = {}\nteams = /* { */ {\n  # a = 1\n  c = "x"\n}\n'.encode(),
         ),
     ],
 )
