@@ -7,6 +7,13 @@ action=$1
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 applied=
+# An expression for Terraform's console, as the image has no other reader of JSON.
+protected_deletions='join(", ", [
+  for each in try(jsondecode(file("plan.json")).resource_changes, []) : each.address
+  if contains(each.change.actions, "delete") && (
+    try(each.change.before.deletion_policy, "") == "PREVENT" || try(each.change.before.deletion_protection, false) == true
+  )
+])'
 
 fail() {
   echo "Error: $1" >&2
@@ -22,8 +29,10 @@ plan() {
     fail "terraform.tfvars sets a variable that $folder does not have. Correct its name."
   fi
   # The provider would refuse too, but only after all that surrounds the data was gone.
-  if grep -Eq '^ +- deletion_policy += "PREVENT" -> null' "$scratch/log"; then
-    fail "This would delete data in $folder. Restore what was removed, or apply delete_data = true first."
+  terraform -chdir="$folder" show -json "$scratch/plan" >"$scratch/plan.json"
+  protected=$(echo "$protected_deletions" | paste -s -d ' ' - | terraform -chdir="$scratch" console)
+  if [ "$protected" != '""' ]; then
+    fail "This would delete data in $folder: $protected. Restore what was removed, or apply delete_data = true first."
   fi
 }
 

@@ -50,9 +50,13 @@ def test_from_nothing_to_applied_and_back(deploy, emulator, tmp_path):
     assert state_bucket(TEAM) in emulator.buckets()
 
     team_tfvars.write_text('more_buckets = ["small-extra"]\n')
+    lookup = 'data "google_storage_bucket_objects" "own" { bucket = "small-contracts" }\n'
+    (deploy.folder / TEAM / "lookup.tf").write_text(lookup)
     # A variable in the user's shell is not one of the blueprint's files.
-    applied = deploy("apply", "5", "--json", stdin="all\n", TF_VAR_delete_data="nonsense").json
-    assert counts(applied, "add") == {TEAM: 5}
+    applied = deploy("apply", "5", "--json", stdin="all\n", TF_VAR_delete_data="nonsense")
+    assert counts(applied.json, "add") == {TEAM: 5}
+    assert f"{TEAM} needs the network, so it is not checked" in applied.err
+    (deploy.folder / TEAM / "lookup.tf").unlink()
     outputs = deploy("output", "--team=quants", "--json").json["outputs"]
     assert outputs[TEAM]["buckets"] == ["small-extra", "small-prices"]
     bare = f"terraform -chdir={TEAM} init >&2 && terraform -chdir={TEAM} output -json buckets"

@@ -100,7 +100,7 @@ NEEDS = {
     "kubernetes_network_policy_v1": _in_cluster("networkPolicies"),
     "kubernetes_role_binding_v1": _in_cluster("roleBindings", "container.clusterRoles.bind"),
     "kubernetes_service_account_v1": _in_cluster("serviceAccounts"),
-    # A team's pipeline has only the gateway from IAM. Its scope's RBAC does the rest.
+    # A team's pipeline has only the gateway from IAM. RBAC in its namespace does the rest.
     "kubernetes_config_map_v1": Needs(
         "connectgateway", ("gkehub.gateway.post",), "gkehub.gateway.get"
     ),

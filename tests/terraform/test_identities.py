@@ -44,6 +44,21 @@ def identity(plans, root, action):
     return f"serviceAccount:{account}"
 
 
+def in_cluster(plans):
+    """Each member, its Kubernetes role, and the namespace, which is None for the whole cluster."""
+    for binding in plans.all("google_gke_hub_scope_rbac_role_binding"):
+        member = (
+            f"group:{binding['group']}" if binding["group"] else f"serviceAccount:{binding['user']}"
+        )
+        yield member, binding["role"][0]["predefined_role"].lower(), binding["scope_id"]
+    for kind in ("kubernetes_role_binding_v1", "kubernetes_cluster_role_binding_v1"):
+        for binding in plans.all(kind):
+            for subject in binding["subject"]:
+                prefix = "group" if subject["kind"] == "Group" else "serviceAccount"
+                namespace = binding["metadata"][0].get("namespace")
+                yield f"{prefix}:{subject['name']}", binding["role_ref"][0]["name"], namespace
+
+
 def teams_of(plans):
     """Team to its contract in each environment."""
     teams = {}
@@ -93,12 +108,10 @@ def test_a_team_has_rights_only_on_its_own_things(plans, policy):
             for grant in policy.of(member):
                 through_gateway = grant.on in gateways and grant.role in GATEWAY_ROLES
                 assert through_gateway or own & set(policy.lineage(grant.on)), grant
-        bindings = [
-            binding["scope_id"]
-            for binding in plans.all("google_gke_hub_scope_rbac_role_binding")
-            if {f"group:{binding['group']}", f"serviceAccount:{binding['user']}"} & members
-        ]
-        assert set(bindings) == {contract["namespace"] for contract in contracts}
+        held = {(role, where) for member, role, where in in_cluster(plans) if member in members}
+        namespaces = {contract["namespace"] for contract in contracts}
+        assert {where for _, where in held} == {*namespaces, None}
+        assert {role for role, where in held if where is None} == {"batchyard-quota-reader"}
 
 
 def test_a_team_cannot_reach_the_git_tokens_or_its_production_identity(plans, policy, roles):
@@ -175,9 +188,7 @@ def test_plan_identities_cannot_write(plans, policy, roles):
             assert others <= HARMLESS, grant
         if grant.role == "roles/secretmanager.secretAccessor":
             assert grant.on[1].endswith("installation")
-    for binding in plans.all("google_gke_hub_scope_rbac_role_binding"):
-        if f"serviceAccount:{binding['user']}" in planners:
-            assert binding["role"][0]["predefined_role"] == "VIEW"
+    assert {role for member, role, _ in in_cluster(plans) if member in planners} == {"view"}
 
 
 def test_each_identity_can_apply_or_plan_all_of_its_root(plans, policy, roles):
@@ -217,11 +228,7 @@ def test_each_identity_can_apply_or_plan_all_of_its_root(plans, policy, roles):
 
 
 def test_a_teams_pipeline_may_edit_its_namespace(plans):
-    editors = {
-        (f"serviceAccount:{binding['user']}", binding["scope_id"])
-        for binding in plans.all("google_gke_hub_scope_rbac_role_binding")
-        if binding["role"][0]["predefined_role"] == "EDIT"
-    }
+    editors = {(member, where) for member, role, where in in_cluster(plans) if role == "edit"}
     config_maps = plans.all("kubernetes_config_map_v1")
     assert len(config_maps) == len([root for root in plans.roots if root.team])
     for each in config_maps:

@@ -45,6 +45,8 @@ MISTAKES = [
         ("gitlab_webhook_secret_id ", "# ", "gitlab_webhook_secret_id is missing"),
         ("https://gitlab.com/example", "git@gitlab.com:example", "Use https://gitlab.com/<owner>/<name>.git"),
     ]),
+    (FIRST, [("prefix ", "prefx ", 'platform: attribute "prefix" is required')]),
+    (FIRST, [("repository_url ", "url ", f'{CONFIG}: attribute "repositories": element "blueprint": attribute "repository_url" is required')]),
     (FIRST, [("GITLABv2", "CSR", "Use GITLABv2 or GITHUBv2")]),
     (FIRST, [
         (DEVELOPMENT, 'development = { mode = "auto", pods_cidr = "10.0.0.0" }', 'environments.development.mode is "auto"'),

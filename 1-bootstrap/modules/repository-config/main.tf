@@ -1,16 +1,17 @@
 locals {
-  at = "cloudbuildv2_repository_config"
+  at     = "cloudbuildv2_repository_config"
+  config = var.cloudbuildv2_repository_config
 
   secret_keys = {
     GITLABv2 = ["gitlab_authorizer_credential_secret_id", "gitlab_read_authorizer_credential_secret_id", "gitlab_webhook_secret_id"]
     GITHUBv2 = ["github_secret_id", "github_app_id_secret_id"]
   }
-  secret_ids = try({ for key in local.secret_keys[var.config.repo_type] : key => var.config[key] }, {})
+  secret_ids = try({ for key in local.secret_keys[local.config.repo_type] : key => local.config[key] }, {})
 
-  host = try(var.config.repo_type == "GITHUBv2", false) ? "https://github.com" : try(trimsuffix(var.config.gitlab_enterprise_host_uri, "/"), "https://gitlab.com")
+  host = try(local.config.repo_type == "GITHUBv2", false) ? "https://github.com" : try(trimsuffix(local.config.gitlab_enterprise_host_uri, "/"), "https://gitlab.com")
 
   problems = flatten([
-    for config in var.config[*] : [
+    for config in local.config[*] : [
       contains(keys(local.secret_keys), config.repo_type) ? [] : [
         "${local.at}.repo_type is ${jsonencode(config.repo_type)}. Use GITLABv2 or GITHUBv2."
       ],

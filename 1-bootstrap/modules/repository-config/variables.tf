@@ -1,5 +1,5 @@
-variable "config" {
-  description = "cloudbuildv2_repository_config: the git host, the secrets that sign in to it, and the repositories. With null, nothing is triggered by a push."
+variable "cloudbuildv2_repository_config" {
+  description = "The git host, the secrets that sign in to it, and the repositories. With null, nothing is triggered by a push."
   type = object({
     repo_type                                   = string
     repositories                                = map(object({ repository_name = string, repository_url = string }))

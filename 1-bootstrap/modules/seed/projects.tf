@@ -68,12 +68,12 @@ module "cluster_project_grants" {
     }
     appfactory = {
       member    = module.appfactory.appliers[each.key].member
-      roles     = ["roles/container.admin", "roles/gkehub.gatewayEditor", "roles/gkehub.scopeAdmin", "roles/gkehub.viewer"]
+      roles     = ["roles/container.admin", "roles/gkehub.gatewayEditor"]
       may_grant = ["roles/gkehub.scopeEditorProjectLevel", "roles/gkehub.scopeViewerProjectLevel"]
     }
     appfactory-plan = {
       member = module.appfactory.planner.member
-      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/gkehub.scopeViewer", "roles/gkehub.viewer"]
+      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader"]
     }
   }
 }

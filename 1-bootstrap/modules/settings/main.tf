@@ -30,7 +30,7 @@ locals {
 module "repositories" {
   source = "../repository-config"
 
-  config = var.cloudbuildv2_repository_config
+  cloudbuildv2_repository_config = var.cloudbuildv2_repository_config
 }
 
 module "checks" {

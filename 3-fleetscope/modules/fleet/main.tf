@@ -23,15 +23,3 @@ resource "google_gke_hub_membership_binding" "team" {
   membership_binding_id = each.value.namespace
   scope                 = google_gke_hub_scope.team[each.key].name
 }
-
-module "access" {
-  source = "../scope-access"
-
-  project_id = var.cluster.project_id
-  holders = merge([
-    for team, it in var.teams : merge(
-      { "${team} group" = { scope = google_gke_hub_scope.team[team].scope_id, email = it.group, is_group = true, role = "ADMIN" } },
-      { for email in distinct(it.identities) : "${team} ${email}" => { scope = google_gke_hub_scope.team[team].scope_id, email = email, is_group = false, role = "ADMIN" } },
-    )
-  ]...)
-}

@@ -5,57 +5,6 @@ locals {
   }
 }
 
-module "cluster_access" {
-  source = "../scope-access"
-
-  project_id = var.contract.cluster.project_id
-  holders = merge([
-    for team, it in local.teams : {
-      "${team} applier"  = { scope = it.namespace, email = it.applier, role = "EDIT" }
-      "${team} planner"  = { scope = it.namespace, email = it.planner, role = "VIEW" }
-      "${team} notebook" = { scope = it.namespace, email = it.notebook_account, role = "EDIT" }
-    }
-  ]...)
-}
-
-# A scope's roles do not cover Kueue's objects, from which batchyard reads queues and quotas.
-resource "kubernetes_role_binding_v1" "notebook_queue_reader" {
-  for_each = local.teams
-
-  metadata {
-    name      = "batchyard-notebook"
-    namespace = each.value.namespace
-  }
-  role_ref {
-    api_group = "rbac.authorization.k8s.io"
-    kind      = "ClusterRole"
-    name      = each.value.queue_reader_role
-  }
-  subject {
-    api_group = "rbac.authorization.k8s.io"
-    kind      = "User"
-    name      = each.value.notebook_account
-  }
-}
-
-resource "kubernetes_cluster_role_binding_v1" "notebook_quota_reader" {
-  for_each = local.teams
-
-  metadata {
-    name = "batchyard-notebook-${each.value.namespace}"
-  }
-  role_ref {
-    api_group = "rbac.authorization.k8s.io"
-    kind      = "ClusterRole"
-    name      = each.value.quota_reader_role
-  }
-  subject {
-    api_group = "rbac.authorization.k8s.io"
-    kind      = "User"
-    name      = each.value.notebook_account
-  }
-}
-
 # The admin project serves every environment, so only the last one's identity may grant on it.
 module "build_viewers" {
   source   = "../grants"
@@ -89,5 +38,5 @@ module "publish" {
     }
   }
 
-  depends_on = [module.cluster_access]
+  depends_on = [module.gateway, kubernetes_role_binding_v1.team, kubernetes_cluster_role_binding_v1.notebook_quotas]
 }

@@ -8,6 +8,10 @@ locals {
   ]...)
 
   problems = concat(
+    [
+      for name in setintersection(keys(var.applications), ["cloudbuild", "modules", "template"]) :
+      "applications.${name} would share the folder 5-appinfra/${name}. Give the application another name."
+    ],
     [for team, homes in local.homes : "${team} is in the applications ${join(" and ", homes)}. Keep it in one." if length(homes) > 1],
     [
       for team, it in local.teams :
@@ -29,7 +33,7 @@ locals {
 module "repositories" {
   source = "../repository-config"
 
-  config = var.cloudbuildv2_repository_config
+  cloudbuildv2_repository_config = var.cloudbuildv2_repository_config
 }
 
 module "checks" {

@@ -65,4 +65,6 @@ resource "google_service_account" "notebook" {
   project      = each.value.id
   account_id   = "notebook"
   display_name = "The notebooks of ${var.name}."
+  # A notebook survives a destroy, and would not start without its account.
+  deletion_policy = local.delete_data ? "DELETE" : "PREVENT"
 }

@@ -60,6 +60,11 @@ class Deployment:
         for root in self._checked(selection):
             self._saved.discard(root)
             contracts = published_for(root)
+            if contracts is None and root not in self._offline:
+                self._progress.note(
+                    f"{root.path} cannot be planned until a root before it is applied."
+                )
+                continue
             if contracts is None:
                 summary = Summary(root, self._offline[root], ESTIMATE)
             else:
@@ -133,7 +138,7 @@ class Deployment:
         roots = self._roots(selection)
         wanted = selection.among(roots, with_shared=True)
         with self._progress.step("Checking every setting"):
-            self._offline.plan(wanted, among=roots)
+            self._offline.check(wanted, among=roots)
         self._refuse_examples()
         # As in the pipelines, a shared root changes from its own branch. But it must exist.
         chosen = [
@@ -144,7 +149,7 @@ class Deployment:
         projects = [
             project
             for root in chosen
-            if root.env == SHARED and not is_applied(root)
+            if root.env == SHARED and root in self._offline and not is_applied(root)
             for project in Summary(root, self._offline[root]).new_projects
         ]
         if projects:

@@ -83,7 +83,7 @@ def _settings(
             roots = plans.roots()
             # The environments share their tfvars, so one shows the mistakes of all.
             one = env or next(root.env for root in roots if root.env != SHARED)
-            plans.plan(Selection(env=one).among(roots, with_shared=True), among=roots)
+            plans.check(Selection(env=one).among(roots, with_shared=True), among=roots)
         except ConfigurationError as error:
             problems = error.problems
         except BatchyardError as error:

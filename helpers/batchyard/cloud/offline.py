@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
+from batchyard import BatchyardError, InputError
 from batchyard.blueprint import APPFACTORY, Blueprint
 from batchyard.cloud.changes import Summary
 from batchyard.cloud.roots import FIRST_ROOT, Contract, Root, Selection, is_factory, with_upstream
@@ -51,6 +52,9 @@ class OfflinePlans:
     def __getitem__(self, root: Root) -> Plan:
         return self._plans[root.path]
 
+    def __contains__(self, root: Root) -> bool:
+        return root.path in self._plans
+
     def roots(self, selection: Selection | None = None) -> list[Root]:
         """In the order of applying. Stage 5's are left out if `selection` does without them."""
         self._plan_all([FIRST_ROOT])
@@ -65,6 +69,10 @@ class OfflinePlans:
     def plan(self, wanted: Iterable[Root], *, among: list[Root]) -> None:
         self._plan_all(with_upstream(wanted, among))
 
+    def check(self, wanted: Iterable[Root], *, among: list[Root]) -> None:
+        """Like `plan`, but passes over a root to which a user has added what needs the network."""
+        self._plan_all(with_upstream(wanted, among), lenient=True)
+
     def examples(self) -> list[str]:
         """A sentence for each example value in the stages that have been planned."""
         sentences = [
@@ -75,7 +83,7 @@ class OfflinePlans:
         ]
         return list(dict.fromkeys(sentences))
 
-    def _plan_all(self, roots: list[Root]) -> None:
+    def _plan_all(self, roots: list[Root], *, lenient: bool = False) -> None:
         """Each as soon as its contracts are known. Reports all the problems that it reaches."""
         waiting = [root for root in roots if root.path not in self._plans]
         running: dict[Future[Plan], Root] = {}
@@ -96,9 +104,13 @@ class OfflinePlans:
                         self._record(root, done.result())
                     except ConfigurationError as error:
                         problems[root.path] = [f"{root.stage}: {each}" for each in error.problems]
+                    except BatchyardError as error:
+                        if not lenient or isinstance(error, InputError):
+                            raise
+                        self._progress.note(f"{root.path} needs the network, so it is not checked.")
         finally:
             pool.shutdown(cancel_futures=True)
-        if problems or waiting:
+        if problems or (waiting and not lenient):
             unreached = [f"{root.path}: no root publishes its contract." for root in waiting]
             found = [problem for path in sorted(problems) for problem in problems[path]]
             raise ConfigurationError(found or unreached)

@@ -1,6 +1,7 @@
 """Terraform's JSON diagnostics, as sentences."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ _OWN_MESSAGES = (
     "Invalid value for variable",
     "Module output value precondition failed",
     "Resource precondition failed",
+)
+_MISTYPED = re.compile(
+    r"The given value is not suitable for \S*var\.(?P<variable>\w+) declared at \S+ (?P<problem>.*)"
 )
 
 
@@ -65,6 +69,9 @@ def _describe(diagnostic: dict[str, Any]) -> list[str]:
     if diagnostic["summary"] in _OWN_MESSAGES:
         return paragraph.split("\n")
     detail = " ".join(paragraph.split())
+    if mistyped := _MISTYPED.fullmatch(detail):
+        # Its place is a module call that the user did not write.
+        return [f"{mistyped['variable']}: {mistyped['problem']}"]
     text = f"{diagnostic['summary']}: {detail}" if detail else str(diagnostic["summary"])
     if address := diagnostic.get("address"):
         return [f"{address}: {text}"]
