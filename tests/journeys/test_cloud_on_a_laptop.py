@@ -7,7 +7,6 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-from batchyard.blueprint import BACKEND_FILE
 from batchyard.cloud.workspace import write_inputs
 from support import REPOSITORY
 from support.cloud_build import terraform_environment
@@ -71,7 +70,10 @@ def use_buckets(shipped, platform, emulator, tmp_path):
         ]
         for words in (["init"], ["apply", "-auto-approve", *targets]):
             run("terraform", *words, cwd=folder, env=environment).ok()
-        assert BACKEND_FILE in (blueprint.folder / ".gitignore").read_text()
+        destroy = run(
+            "terraform", "destroy", "-auto-approve", *targets, cwd=folder, env=environment
+        )
+        assert (destroy.status, "deletion_policy" in destroy.err) == (1, True)
         stores = shipped.one("kubernetes_config_map_v1", within=root.path)["data"]
         # No pod here may look for a metadata server.
         data = stores | {"STORAGE_EMULATOR_HOST": emulator.url, "GCE_METADATA_HOST": "127.0.0.1:0"}

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from batchyard.blueprint import TFVARS
+from batchyard.cloud.changes import protected_deletions
 from batchyard.cloud.workspace import workspace_for
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import KUEUE_CHART
@@ -149,3 +150,31 @@ def test_one_environment_alone_applies_the_shared_roots(tmp_path):
     batchyard("plan", "1", "--offline", "--env=production", cwd=tmp_path).refused(
         "no environment 'production'", "Use shared, development."
     )
+
+
+def test_removing_a_team_is_seen_to_delete_its_data(shipped, workspace, tmp_path):
+    """With a state that holds the projects and buckets as they were planned."""
+    root = shipped.root(FACTORY)
+    resources = []
+    for each in shipped.resources:
+        if each.root == root and each.type in ("google_project", "google_storage_bucket"):
+            change = shipped.of(root).resource_changes[each.address]
+            numbered = {"number": "1"} if each.type == "google_project" else {}
+            instance = {
+                "attributes": each.values | {"id": "applied"} | numbered,
+                "index_key": change.get("index"),
+            }
+            resources.append({
+                "module": change["module_address"], "mode": "managed", "type": each.type, "name": change["name"],
+                "provider": f'provider["{change["provider_name"]}"]', "instances": [instance],
+            })  # fmt: skip
+    state = tmp_path / "terraform.tfstate"
+    state.write_text(
+        json.dumps({"version": 4, "serial": 1, "lineage": "test", "resources": resources})
+    )
+    terraform = workspace.offline(root, root.contract_from(shipped.contracts))
+    options = ["-refresh=false", f"-state={state}", "-var=applications={hpc = {hpc-team-a = {}}}"]
+    protected = protected_deletions(terraform.plan(tmp_path / "plan", options=options))
+    of_team_b = [address for address in protected if '["hpc-team-b"]' in address]
+    assert sum(".google_project." in address for address in of_team_b) == 4
+    assert sum(".module.state[" in address for address in of_team_b) == 3

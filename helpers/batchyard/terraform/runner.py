@@ -26,9 +26,9 @@ class Plan:
     @property
     def changes(self) -> list[dict[str, Any]]:
         resources = self.document.get("resource_changes", [])
-        return [
-            each for each in resources if each["change"]["actions"] not in (["no-op"], ["read"])
-        ]
+        # Data sources are listed too, and by OpenTofu ephemeral resources.
+        managed = [each for each in resources if each["mode"] == "managed"]
+        return [each for each in managed if each["change"]["actions"] != ["no-op"]]
 
     def output(self, name: str) -> Any:
         return self.document["planned_values"]["outputs"][name]["value"]
