@@ -85,7 +85,7 @@ class Deployment:
             if contracts is None:
                 raise InputError(
                     f"{root.path} needs a stage before it, which has not been applied.",
-                    hint=f"Run `batchyard apply --env {root.branch}`, with no stage.",
+                    hint="Run `batchyard apply` with no stage and no team.",
                 )
             if saved:
                 state = self._open(root, contracts)
