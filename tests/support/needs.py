@@ -1,6 +1,7 @@
 """For each kind of resource: its API, and the permissions to create it and to refresh it.
 
-From each API's reference for its create (or setIamPolicy) and get methods.
+These are the permissions of each API's create (or setIamPolicy) and get methods. No apply has
+confirmed that they are enough.
 """
 
 from dataclasses import dataclass
