@@ -22,15 +22,6 @@ def is_url(location: str | Path) -> bool:
     return _URL.match(str(location)) is not None
 
 
-def refuse_url(location: str | Path) -> None:
-    """For what must be a path on this machine."""
-    if url := _URL.match(str(location)):
-        raise InputError(
-            f"{url[1]}://{url[2] or ''} is not on this machine.",
-            hint="Give a path on this machine.",
-        )
-
-
 def read_object(location: str | Path) -> bytes:
     return Store(location).read("")
 

@@ -82,6 +82,11 @@ class Blueprint:
         return configuration
 
     @property
+    def work_folder(self) -> Path:
+        """Locks and saved plans, which git ignores."""
+        return self.folder / ".batchyard"
+
+    @property
     def workbench_files(self) -> Path:
         return self.folder / APPINFRA / "modules" / "workbench" / "files"
 

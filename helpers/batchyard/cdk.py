@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from batchyard.blueprint import link_tfvars
-from batchyard.programs.catalogue import CLOUD_PROVIDERS, PROVIDERS
+from batchyard.programs.catalogue import ALL_PROVIDERS
 from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import MissingExtraError
 
@@ -76,7 +76,7 @@ class TeamRoot(cdktf.TerraformStack):
 
     def _configure_providers(self) -> None:
         """As overrides, so that no package of generated provider classes is needed."""
-        for provider in (*PROVIDERS, *CLOUD_PROVIDERS):
+        for provider in ALL_PROVIDERS:
             if (name := provider.address.split("/")[1]) in ("google", "kubernetes"):
                 pin = {"source": provider.address, "version": provider.program.package.version}
                 self.add_override(f"terraform.required_providers.{name}", pin)

@@ -10,8 +10,9 @@ import pytest
 from batchyard.cloud.workspace import write_inputs
 from support import REPOSITORY
 from support.cloud_build import terraform_environment
-from support.cloud_plans import new_blueprint
-from support.commands import batchyard, files_in, run
+from support.cloud_plans import new_blueprint, sources_of
+from support.commands import batchyard, run
+from support.emulator import TEAM_BUCKET_TARGETS
 from support.local_platform import TEAM_A, TEAM_B
 from support.market import write_prices
 
@@ -23,16 +24,12 @@ def test_team_add_is_all_that_a_new_team_needs(platform, tmp_path):
     def add(*arguments):
         return batchyard("team", "add", *arguments, cwd=blueprint.folder)
 
-    def sources():
-        found = files_in(blueprint.folder).items()
-        return {path: content for path, content in found if ".batchyard" not in path.parts}
-
-    before = sources()
+    before = sources_of(blueprint)
     add("genomics", "--group=${file(1)}").refused('namespace_ids.genomics is "${file(1)}"')
     add("a-team-with-a-long-name", "--group=a@acme.test").refused("at most 30 characters")
     add(TEAM_A, "--group=other@acme.test").refused("already, with the group hpc-team-a@")
     add("genomics", "--group=a@acme.test", "--repository=x").refused("--repository needs")
-    assert sources() == before
+    assert sources_of(blueprint) == before
 
     changed = add("genomics", "--group=genomics@acme.test", "--json").json["changed"]
     assert "5-appinfra/hpc/genomics" in changed
@@ -64,14 +61,15 @@ def use_buckets(shipped, platform, emulator, tmp_path):
         emulator.client.create_bucket(root.state_bucket)
         backend = {"gcs": {"bucket": root.state_bucket}}
         write_inputs(folder, root.contract_from(shipped.contracts), backend)
-        targets = [
-            f'-target=module.team.module.bucket["{key}"].google_storage_bucket.this'
-            for key in ("data", "results")
-        ]
-        for words in (["init"], ["apply", "-auto-approve", *targets]):
+        for words in (["init"], ["apply", "-auto-approve", *TEAM_BUCKET_TARGETS]):
             run("terraform", *words, cwd=folder, env=environment).ok()
         destroy = run(
-            "terraform", "destroy", "-auto-approve", *targets, cwd=folder, env=environment
+            "terraform",
+            "destroy",
+            "-auto-approve",
+            *TEAM_BUCKET_TARGETS,
+            cwd=folder,
+            env=environment,
         )
         assert (destroy.status, "deletion_policy" in destroy.err) == (1, True)
         stores = shipped.one("kubernetes_config_map_v1", within=root.path)["data"]

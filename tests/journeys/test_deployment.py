@@ -5,7 +5,8 @@ import json
 import pytest
 
 from support.cloud_build import terraform_environment
-from support.commands import batchyard, files_in, run
+from support.cloud_plans import sources_of
+from support.commands import batchyard, run
 from support.small_blueprint import FACTORY, FIRST, TEAM, state_bucket, write_small_blueprint
 
 
@@ -99,12 +100,8 @@ def test_a_first_state_on_another_machine_is_not_started_again(deploy, emulator)
 
 
 def test_examples_stop_an_apply_before_it_starts(shipped, emulator):
-    def sources():
-        found = files_in(shipped.blueprint.folder).items()
-        return {path: content for path, content in found if ".batchyard" not in path.parts}
-
-    before = sources()
+    before = sources_of(shipped.blueprint)
     command = ["apply", "1", "--env=shared", "--yes"]
     refused = batchyard(*command, cwd=shipped.blueprint.folder, env=emulator.environment)
     refused.refused('platform.folder_id is still the placeholder "folders/000000000000"')
-    assert (emulator.buckets(), sources()) == (set(), before)
+    assert (emulator.buckets(), sources_of(shipped.blueprint)) == (set(), before)

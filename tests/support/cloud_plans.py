@@ -13,7 +13,7 @@ from batchyard.cloud.offline import contracts_of
 from batchyard.cloud.roots import FIRST_ROOT, Root
 from batchyard.terraform.runner import Plan
 from support import REPOSITORY
-from support.commands import BATCHYARD, batchyard, run
+from support.commands import BATCHYARD, batchyard, files_in, run
 
 OWN_VALUES = {
     '"example"': '"acme"',
@@ -26,6 +26,12 @@ OWN_VALUES = {
 
 def new_blueprint(folder):
     return Blueprint(folder / batchyard("init", folder, "--json").json["path"])
+
+
+def sources_of(blueprint):
+    """Its files, but for batchyard's own locks and plans."""
+    found = files_in(blueprint.folder).items()
+    return {path: content for path, content in found if blueprint.work_folder not in path.parents}
 
 
 def fill_in(blueprint):

@@ -18,6 +18,11 @@ NOWHERE_ELSE = {
     "HTTPS_PROXY": "http://127.0.0.1:0",
     "NO_PROXY": "127.0.0.1",
 }
+# The emulator serves buckets, and nothing else that a team's root plans.
+TEAM_BUCKET_TARGETS = [
+    f'-target=module.team.module.bucket["{key}"].google_storage_bucket.this'
+    for key in ("data", "results")
+]
 
 
 class Emulator:

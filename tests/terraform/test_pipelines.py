@@ -1,20 +1,18 @@
 """The Cloud Build files' own steps, with state, contracts and buckets in fake-gcs-server."""
 
 import json
+import shlex
 import shutil
 
 import pytest
 
 from support.cloud_build import run_build, terraform_environment
+from support.emulator import TEAM_BUCKET_TARGETS
 from support.local_platform import replace_in
 
 ADMIN = "acme-quants-admin"
 TEAM = "5-appinfra/hpc/hpc-team-b"
-# The emulator serves buckets, and nothing else that the roots plan.
-ONLY_BUCKETS = " ".join(
-    f"'-target=module.team.module.bucket[\"{key}\"].google_storage_bucket.this'"
-    for key in ("data", "results")
-)
+ONLY_BUCKETS = shlex.join(TEAM_BUCKET_TARGETS)
 
 
 class Repository:

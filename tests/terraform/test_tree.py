@@ -12,7 +12,7 @@ import yaml
 from batchyard.blueprint import STAGES
 from batchyard.cloud.workspace import workspace_for
 from batchyard.programs.cache import ProgramCache
-from batchyard.programs.catalogue import CLOUD_PROVIDERS, PROVIDERS, TERRAFORM, TOFU
+from batchyard.programs.catalogue import ALL_PROVIDERS, TERRAFORM, TOFU
 from batchyard.progress import SILENT
 from batchyard.terraform.mirror import CLOUD_PROGRAMS, mirrored_environment
 from support import REPOSITORY
@@ -61,9 +61,7 @@ def test_the_providers_are_pinned_to_those_that_are_fetched():
         path.read_text() for stage in STAGES for path in (REPOSITORY / stage).rglob("*.tf")
     )
     pins = set(re.findall(r'source += "(\w+/\w+)"\s+version += "(.*)"', text))
-    assert pins == {
-        (each.address, each.program.package.version) for each in (*PROVIDERS, *CLOUD_PROVIDERS)
-    }
+    assert pins == {(each.address, each.program.package.version) for each in ALL_PROVIDERS}
 
 
 @pytest.mark.parametrize("path", ["1-bootstrap/envs/shared", "4-appfactory/envs/shared"])

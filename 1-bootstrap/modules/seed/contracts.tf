@@ -1,10 +1,4 @@
 locals {
-  pipelines = {
-    "1-bootstrap"  = { planner = module.bootstrap.planner, appliers = module.bootstrap.appliers }
-    "3-fleetscope" = { planner = module.fleetscope.planner, appliers = module.fleetscope.appliers }
-    "4-appfactory" = { planner = module.appfactory.planner, appliers = module.appfactory.appliers }
-  }
-
   contract_buckets = {
     for env in concat(["shared"], local.environments) : env => {
       name       = "${module.seed_project.id}-contracts-${env}"
@@ -31,7 +25,7 @@ module "contracts" {
   # An apply writes every contract anew.
   deletable = true
   grants = merge(flatten([
-    for stage, pipeline in local.pipelines : [
+    for stage, pipeline in module.pipeline : [
       { "${stage} plan" = { member = pipeline.planner.member, role = "roles/storage.objectViewer" } },
       { for env in each.value.readers : "${stage} ${env}" => { member = pipeline.appliers[env].member, role = "roles/storage.objectViewer" } },
       {
@@ -56,7 +50,11 @@ module "publish" {
       teams_folder_number  = one(google_folder.teams[*].folder_id)
       repository_config    = var.settings.repository_config
       promotion_order      = local.environments
-      appfactory           = merge(local.pipelines["4-appfactory"], { publish_to = local.contract_urls.shared["4-appfactory"] })
+      appfactory = {
+        planner    = module.pipeline["4-appfactory"].planner
+        appliers   = module.pipeline["4-appfactory"].appliers
+        publish_to = local.contract_urls.shared["4-appfactory"]
+      }
       environments = {
         for env, project in module.cluster_project : env => {
           short_name            = local.short_names[env]
@@ -74,13 +72,11 @@ module "publish" {
     google_billing_account_iam_member.pipeline,
     google_folder_iam_member.pipeline,
     google_secret_manager_secret_iam_member.pipeline,
-    module.appfactory,
-    module.bootstrap,
     module.budget_quota,
     module.cluster_project,
     module.cluster_project_grants,
     module.contracts,
-    module.fleetscope,
+    module.pipeline,
     module.secret_project_grants,
     module.seed_project,
   ]

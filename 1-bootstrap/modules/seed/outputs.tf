@@ -1,6 +1,6 @@
 output "roots" {
   description = "The roots of stages 1, 3 and 4, in the order of applying."
-  value       = concat(module.bootstrap.roots, module.fleetscope.roots, module.appfactory.roots)
+  value       = flatten(values(module.pipeline)[*].roots)
 }
 
 output "contracts" {

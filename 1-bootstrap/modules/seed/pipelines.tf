@@ -1,13 +1,24 @@
 locals {
   shared_branch   = reverse(local.environments)[0]
-  shared_appliers = { bootstrap = module.bootstrap.appliers[local.shared_branch], appfactory = module.appfactory.appliers[local.shared_branch] }
-  shared_planners = { bootstrap = module.bootstrap.planner, appfactory = module.appfactory.planner }
+  shared_appliers = { bootstrap = module.pipeline["1-bootstrap"].appliers[local.shared_branch], appfactory = module.pipeline["4-appfactory"].appliers[local.shared_branch] }
+  shared_planners = { bootstrap = module.pipeline["1-bootstrap"].planner, appfactory = module.pipeline["4-appfactory"].planner }
 
-  repositories = {
-    for stage, key in var.settings.stage_repository :
-    stage => one([for connection in module.connection : { id = connection.repository_ids[key], stage_at_top = key != "blueprint" }])
+  shared_urls = local.contract_urls.shared
+  roots = {
+    "1-bootstrap" = concat(
+      [{ env = "shared", reads = [], publishes = [local.shared_urls["1-bootstrap"]] }],
+      [for env in local.environments : { env = env, reads = [local.shared_urls["1-bootstrap"]], publishes = [local.contract_urls[env]["1-bootstrap"]] }],
+    )
+    "3-fleetscope" = [
+      for env in local.environments :
+      { env = env, reads = [local.contract_urls[env]["1-bootstrap"]], publishes = [local.contract_urls[env]["3-fleetscope"]] }
+    ]
+    "4-appfactory" = concat(
+      [{ env = "shared", reads = [local.shared_urls["1-bootstrap"]], publishes = [local.shared_urls["4-appfactory"]] }],
+      # An environment's contracts go to the teams' own buckets, which stage 4 names.
+      [for env in local.environments : { env = env, reads = [local.contract_urls[env]["3-fleetscope"], local.shared_urls["4-appfactory"]], publishes = [] }],
+    )
   }
-  approve_production = length(local.platform.production_approvers) > 0
 }
 
 module "connection" {
@@ -20,67 +31,18 @@ module "connection" {
   repository_keys = values(var.settings.stage_repository)
 }
 
-module "bootstrap" {
-  source = "../pipeline"
+module "pipeline" {
+  source   = "../pipeline"
+  for_each = var.settings.stage_repository
 
-  stage              = "1-bootstrap"
+  stage              = each.key
   project_id         = module.seed_project.id
   region             = local.platform.region
   environments       = local.environments
-  repository         = local.repositories["1-bootstrap"]
-  approve_production = local.approve_production
+  repository         = one([for connection in module.connection : { id = connection.repository_ids[each.value], stage_at_top = each.value != "blueprint" }])
+  approve_production = length(local.platform.production_approvers) > 0
   delete_data        = local.platform.delete_data
-  roots = [
-    for env in concat(["shared"], local.environments) : {
-      env       = env
-      folder    = "envs/${env}"
-      reads     = env == "shared" ? [] : [local.contract_urls.shared["1-bootstrap"]]
-      publishes = [local.contract_urls[env]["1-bootstrap"]]
-    }
-  ]
-}
-
-module "fleetscope" {
-  source = "../pipeline"
-
-  stage              = "3-fleetscope"
-  project_id         = module.seed_project.id
-  region             = local.platform.region
-  environments       = local.environments
-  repository         = local.repositories["3-fleetscope"]
-  approve_production = local.approve_production
-  delete_data        = local.platform.delete_data
-  roots = [
-    for env in local.environments : {
-      env       = env
-      folder    = "envs/${env}"
-      reads     = [local.contract_urls[env]["1-bootstrap"]]
-      publishes = [local.contract_urls[env]["3-fleetscope"]]
-    }
-  ]
-}
-
-module "appfactory" {
-  source = "../pipeline"
-
-  stage              = "4-appfactory"
-  project_id         = module.seed_project.id
-  region             = local.platform.region
-  environments       = local.environments
-  repository         = local.repositories["4-appfactory"]
-  approve_production = local.approve_production
-  delete_data        = local.platform.delete_data
-  roots = [
-    for env in concat(["shared"], local.environments) : {
-      env    = env
-      folder = "envs/${env}"
-      reads = env == "shared" ? [local.contract_urls.shared["1-bootstrap"]] : [
-        local.contract_urls[env]["3-fleetscope"], local.contract_urls.shared["4-appfactory"]
-      ]
-      # An environment's contracts go to the teams' own buckets, which stage 4 names.
-      publishes = env == "shared" ? [local.contract_urls.shared["4-appfactory"]] : []
-    }
-  ]
+  roots              = [for root in local.roots[each.key] : merge(root, { folder = "envs/${root.env}" })]
 }
 
 module "approvers" {

@@ -17,8 +17,8 @@ module "seed_project" {
     "billingbudgets", "cloudbilling", "cloudbuild", "compute", "connectgateway", "container",
     "gkehub", "iamcredentials", "logging", "secretmanager", "storage",
   ]
-  applier = { member = local.shared_appliers.bootstrap.member, roles = module.bootstrap.roles_to_apply }
-  planner = { member = module.bootstrap.planner.member, roles = module.bootstrap.roles_to_plan }
+  applier = { member = local.shared_appliers.bootstrap.member, roles = module.pipeline["1-bootstrap"].roles_to_apply }
+  planner = { member = module.pipeline["1-bootstrap"].planner.member, roles = module.pipeline["1-bootstrap"].roles_to_plan }
 }
 
 # Made here and not in the environment's root, whose identity then needs no right on the folder or on billing.
@@ -37,7 +37,7 @@ module "cluster_project" {
   ]
   applier = { member = local.shared_appliers.bootstrap.member }
   planner = {
-    member = module.bootstrap.planner.member
+    member = module.pipeline["1-bootstrap"].planner.member
     roles  = ["roles/compute.viewer", "roles/container.clusterViewer", "roles/dns.reader", "roles/gkehub.viewer"]
   }
 }
@@ -49,7 +49,7 @@ module "cluster_project_grants" {
   project_id = each.value.id
   holders = {
     bootstrap = {
-      member = module.bootstrap.appliers[each.key].member
+      member = module.pipeline["1-bootstrap"].appliers[each.key].member
       roles = [
         "roles/compute.networkAdmin", "roles/compute.securityAdmin", "roles/compute.viewer",
         "roles/container.clusterAdmin", "roles/dns.admin", "roles/gkehub.editor",
@@ -58,21 +58,21 @@ module "cluster_project_grants" {
       may_grant = ["roles/container.defaultNodeServiceAccount"]
     }
     fleetscope = {
-      member    = module.fleetscope.appliers[each.key].member
+      member    = module.pipeline["3-fleetscope"].appliers[each.key].member
       roles     = ["roles/artifactregistry.admin", "roles/container.admin", "roles/gkehub.admin", "roles/gkehub.gatewayEditor"]
       may_grant = ["roles/gkehub.scopeEditorProjectLevel"]
     }
     fleetscope-plan = {
-      member = module.fleetscope.planner.member
+      member = module.pipeline["3-fleetscope"].planner.member
       roles  = ["roles/artifactregistry.reader", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/gkehub.viewer", "roles/iam.securityReviewer"]
     }
     appfactory = {
-      member    = module.appfactory.appliers[each.key].member
+      member    = module.pipeline["4-appfactory"].appliers[each.key].member
       roles     = ["roles/container.admin", "roles/gkehub.gatewayEditor"]
       may_grant = ["roles/gkehub.scopeEditorProjectLevel", "roles/gkehub.scopeViewerProjectLevel"]
     }
     appfactory-plan = {
-      member = module.appfactory.planner.member
+      member = module.pipeline["4-appfactory"].planner.member
       roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader"]
     }
   }

@@ -39,18 +39,18 @@ class DeclinedError(BatchyardError):
 def deployment_of(blueprint: Blueprint, *, progress: Progress = SILENT) -> Iterator["Deployment"]:
     # Before Terraform starts, which would search for a metadata server.
     google_credentials()
-    saved = SavedPlans(blueprint)
+    lock = blueprint.work_folder / "lock"
     with (
-        exclusive(saved.lock, doing=f"deploying {blueprint.folder}", progress=progress),
+        exclusive(lock, doing=f"deploying {blueprint.folder}", progress=progress),
         workspace_for(blueprint, progress) as workspace,
     ):
-        yield Deployment(workspace, saved, progress)
+        yield Deployment(workspace, progress)
 
 
 class Deployment:
-    def __init__(self, workspace: Workspace, saved: SavedPlans, progress: Progress) -> None:
+    def __init__(self, workspace: Workspace, progress: Progress) -> None:
         self._workspace = workspace
-        self._saved = saved
+        self._saved = SavedPlans(workspace.source)
         self._progress = progress
         self._offline = OfflinePlans(workspace, progress)
 

@@ -45,7 +45,7 @@ class NewTeam:
 
 def add_team(blueprint: Blueprint, team: NewTeam, *, progress: Progress = SILENT) -> list[Path]:
     """Adds what the team lacks, once a copy with it has planned. Gives the paths that changed."""
-    lock = blueprint.folder / ".batchyard" / "team.lock"
+    lock = blueprint.work_folder / "team.lock"
     with (
         exclusive(lock, doing="adding a team", progress=progress),
         tempfile.TemporaryDirectory(prefix="batchyard-") as scratch,

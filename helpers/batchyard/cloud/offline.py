@@ -15,7 +15,7 @@ from batchyard.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError
 from batchyard.terraform.runner import Plan
 
-# Each plan holds about half a gigabyte.
+# Each plan starts providers of its own, so memory sets the limit on a large machine.
 _MOST_AT_ONCE = 4
 
 
@@ -93,9 +93,8 @@ class OfflinePlans:
             while True:
                 for root in [each for each in waiting if {*each.reads} <= self._contracts.keys()]:
                     waiting.remove(root)
-                    running[pool.submit(self._plan, root, root.contract_from(self._contracts))] = (
-                        root
-                    )
+                    contract = root.contract_from(self._contracts)
+                    running[pool.submit(self._plan, root, contract)] = root
                 if not running:
                     break
                 for done in wait(running, return_when=FIRST_COMPLETED).done:

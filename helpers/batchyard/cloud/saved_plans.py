@@ -12,8 +12,7 @@ from batchyard_jobs.atomic import write_atomically
 
 class SavedPlans:
     def __init__(self, blueprint: Blueprint) -> None:
-        self.folder = blueprint.folder / ".batchyard" / "plans"
-        self.lock = self.folder.with_name("lock")
+        self._folder = blueprint.work_folder / "plans"
 
     def describe(self, summary: Summary, terraform: Terraform) -> Path:
         """Writes the plan as Terraform prints it."""
@@ -45,4 +44,4 @@ class SavedPlans:
             self._path(root, suffix).unlink(missing_ok=True)
 
     def _path(self, root: Root, suffix: str) -> Path:
-        return self.folder / f"{root.file_name}.{suffix}"
+        return self._folder / f"{root.file_name}.{suffix}"

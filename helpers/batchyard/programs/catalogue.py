@@ -90,6 +90,7 @@ CLOUD_PROVIDERS = (
     _provider("hashicorp/helm", "3.1.2"),
     _provider("hashicorp/time", "0.14.0"),
 )
+ALL_PROVIDERS = (*PROVIDERS, *CLOUD_PROVIDERS)
 
 # Only the tests and the linters need these.
 FAKE_GCS_SERVER = _from_bin("fake-gcs-server", Package("fake-gcs-server", _FAKE_GCS_SOURCE.version))
@@ -114,7 +115,7 @@ PROGRAMS = (
     GO,
     KUEUE,
     KUEUE_MANIFESTS,
-    *(provider.program for provider in (*PROVIDERS, *CLOUD_PROVIDERS)),
+    *(provider.program for provider in ALL_PROVIDERS),
     FAKE_GCS_SERVER,
     KUEUE_CHART,
     NODE,

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 
 from batchyard.programs.cache import Programs
-from batchyard.programs.catalogue import CLOUD_PROVIDERS, PROVIDERS, TERRAFORM
+from batchyard.programs.catalogue import ALL_PROVIDERS, PROVIDERS, TERRAFORM
 from batchyard.terraform.runner import Terraform
 from batchyard_jobs.atomic import write_atomically
 
 TERRAFORM_PROGRAMS = (TERRAFORM, *(provider.program for provider in PROVIDERS))
-CLOUD_PROGRAMS = (*TERRAFORM_PROGRAMS, *(provider.program for provider in CLOUD_PROVIDERS))
+CLOUD_PROGRAMS = (TERRAFORM, *(provider.program for provider in ALL_PROVIDERS))
 
 
 def cli_configuration(folder: Path) -> Path:
@@ -19,7 +19,7 @@ def cli_configuration(folder: Path) -> Path:
 
 def mirrored_environment(programs: Programs, folder: Path) -> dict[str, str]:
     """Lay out the mirror in `folder`, and give the variables that make Terraform use it."""
-    providers = [each for each in (*PROVIDERS, *CLOUD_PROVIDERS) if each.program in programs]
+    providers = [each for each in ALL_PROVIDERS if each.program in programs]
     configuration = cli_configuration(folder)
     addresses = json.dumps([provider.address for provider in providers])
     write_atomically(
