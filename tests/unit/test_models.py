@@ -140,7 +140,7 @@ def test_figures_that_say_less_than_they_seem_are_warned_of(settings, warning):
     ("settings", "problem"),
     [
         ({"dof": 5}, "--dof is for the t model"),
-        ({"model": "t", "dof": 2}, "--dof 2.0 is out of range"),
+        ({"model": "t", "dof": 2}, "--dof 2 is out of range"),
         ({"model": "t", "dof": math.nan}, "--dof nan is out of range"),
         ({"confidences": [99]}, "--confidence 99 is out of range"),
         ({"confidences": [math.nan]}, "--confidence nan is out of range"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.ranges import require_in_range
+from batchyard_jobs.ranges import make_whole, require_in_range, require_number
 
 MODELS = ("fhs", "normal", "t")
 CONFIDENCES = (0.95, 0.975, 0.99)
@@ -44,13 +44,13 @@ class RunSettings:
         if self.model not in MODELS:
             raise InputError(f"There is no model {self.model!r}.", hint=f"Use {', '.join(MODELS)}.")
         for name, (lowest, highest) in _LIMITS.items():
-            require_in_range(name, getattr(self, name), lowest, highest)
+            make_whole(self, name, lowest, highest)
         if self.model == "t":
-            object.__setattr__(self, "dof", DEFAULT_DOF if self.dof is None else float(self.dof))
-        if self.dof is not None:
-            if self.model != "t":
-                raise InputError("--dof is for the t model.", hint="Add --model t.")
-            require_in_range("dof", self.dof, *_DOF_LIMITS)
+            dof = DEFAULT_DOF if self.dof is None else self.dof
+            require_in_range("dof", dof, *_DOF_LIMITS)
+            object.__setattr__(self, "dof", float(dof))
+        elif self.dof is not None:
+            raise InputError("--dof is for the t model.", hint="Add --model t.")
         for confidence in self.confidences:
             self._require_a_tail(confidence)
         chosen = sorted({*CONFIDENCES, *map(float, self.confidences)})
@@ -70,11 +70,10 @@ class RunSettings:
 
 
 def require_confidence(confidence: float, highest: float = _HIGHEST_CONFIDENCE) -> None:
+    hint = f"Use a fraction from 0.5 to {highest}, such as 0.999 for 99.9%."
+    require_number("confidence", confidence, hint=hint)
     if not 0.5 <= confidence <= highest:
-        raise InputError(
-            f"--confidence {confidence:.10g} is out of range.",
-            hint=f"Use a fraction from 0.5 to {highest}, such as 0.999 for 99.9%.",
-        )
+        raise InputError(f"--confidence {confidence:.10g} is out of range.", hint=hint)
 
 
 def percent(confidence: float) -> str:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from batchyard_jobs.errors import InputError
-from batchyard_jobs.ranges import require_in_range
+from batchyard_jobs.ranges import LARGEST_INT32, make_whole
 
 DEFAULT_ACCELERATOR = "t4"
 
@@ -14,6 +13,5 @@ class TrainingSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.epochs < 1:
-            raise InputError(f"--epochs {self.epochs} is out of range.", hint="Use 1 or more.")
-        require_in_range("seed", self.seed, 0, 2**31 - 1)
+        make_whole(self, "epochs", 1, LARGEST_INT32)
+        make_whole(self, "seed", 0, LARGEST_INT32)

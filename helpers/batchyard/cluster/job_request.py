@@ -16,14 +16,13 @@ from batchyard.cluster.job_spec import (
     retry_fields,
 )
 from batchyard.cluster.profiled_command import profiled
-from batchyard.cluster.quotas import nominal_quota, quantity
+from batchyard.cluster.quotas import SPOT_FLAVOR, nominal_quota, quantity
 from batchyard.cluster.submission import for_team
 from batchyard.cluster.teams import Team
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.ranges import LARGEST_INT32, make_whole
 
-_SPOT_FLAVOR = "spot"
 _SMALLEST_MEMORY = 2**20
-_MOST_COMPLETIONS = 2**31 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,9 +62,11 @@ class JobRequest:
             )
         _check_amount("cpu", self.cpu, at_least=Decimal("0.001"), example="2 or 500m")
         _check_amount("memory", self.memory, at_least=_SMALLEST_MEMORY, example="512Mi or 4Gi")
-        for what, count in (("completions", self.completions), ("parallelism", self.parallelism)):
-            if count is not None and not 1 <= count <= _MOST_COMPLETIONS:
-                raise InputError(f"{what} is {count}.", hint=f"Use 1 to {_MOST_COMPLETIONS:,}.")
+        make_whole(self, "completions", 1, LARGEST_INT32)
+        make_whole(self, "retries", 0, LARGEST_INT32)
+        for option, lowest in (("parallelism", 1), ("ttl", 0)):
+            if getattr(self, option) is not None:
+                make_whole(self, option, lowest, LARGEST_INT32)
 
 
 def job_manifest(request: JobRequest, team: Team) -> Object:
@@ -112,9 +113,9 @@ def _check_amount(what: str, text: str, *, at_least: Decimal | int, example: str
 
 
 def _spot_nodes(team: Team) -> dict[str, str]:
-    if _SPOT_FLAVOR not in nominal_quota([team.cluster_queue]):
+    if SPOT_FLAVOR not in nominal_quota([team.cluster_queue]):
         raise InputError(
             "The cluster has no Spot quota.",
-            hint=f"Give a team some as {_SPOT_FLAVOR} in 3-fleetscope/terraform.tfvars.",
+            hint=f"Give a team some as {SPOT_FLAVOR} in 3-fleetscope/terraform.tfvars.",
         )
-    return dict(team.flavors[_SPOT_FLAVOR]["nodeLabels"])
+    return dict(team.flavors[SPOT_FLAVOR]["nodeLabels"])

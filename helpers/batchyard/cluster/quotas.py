@@ -9,6 +9,7 @@ from batchyard.cluster.api import Object
 # Flavor to resource to amount.
 Amounts = dict[str, dict[str, Decimal]]
 
+SPOT_FLAVOR = "spot"
 _BYTE_UNITS = {"Ti": 2**40, "Gi": 2**30, "Mi": 2**20}
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.ranges import require_in_range
+from batchyard_jobs.ranges import make_whole, require_in_range
 
 # Those of Google's HPC blueprint.
 DEFAULT_START = date(2022, 1, 1)
@@ -23,7 +23,7 @@ class DownloadSettings:
     refresh: bool = False
 
     def __post_init__(self) -> None:
-        require_in_range("workers", self.workers, 1, 64)
+        make_whole(self, "workers", 1, 64)
         _require_start(self.start)
         if not self.start < self.end <= _LATEST:
             raise InputError(
