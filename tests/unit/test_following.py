@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from batchyard.cluster.api import ApiError, UnreachableError
-from batchyard.cluster.job_status import as_ranges
+from batchyard.cluster.job_parts import JobParts
+from batchyard.cluster.job_status import as_ranges, job_status
+from batchyard.cluster.job_watch import News
 from batchyard.cluster.outages import patiently
 from batchyard.cluster.pod_logs import Bookmark
+from batchyard.progress import Progress
 
 
 @given(st.lists(st.integers(0, 3)).map(sorted), st.lists(st.integers(0, 10)))
@@ -37,3 +40,19 @@ def test_patience_ends(error):
 def test_indexes_are_written_as_ranges():
     assert as_ranges([7, 1, 0, 2, 2, 9, 10]) == "0-2,7,9,10"
     assert as_ranges([]) == ""
+
+
+def test_a_job_is_said_to_run_once_though_its_pod_ends_before_it_does():
+    def status(pods, **counts):
+        metadata = {"name": "j", "namespace": "n", "uid": "u", "creationTimestamp": "now"}
+        job = {"metadata": metadata, "spec": {}, "status": counts}
+        return job_status("t", JobParts(job, {}, pods, ""))
+
+    progress, notes = Progress(), []
+    progress.note = notes.append
+    news = News(progress)
+    news.tell(status([{"metadata": {}, "spec": {}, "status": {"phase": "Running"}}]))
+    news.tell(status([]))
+    news.tell(status([], succeeded=1))
+    news.tell(status([], succeeded=1, conditions=[{"type": "Complete", "status": "True"}]))
+    assert notes == ["t/j: running", "t/j: succeeded"]

@@ -24,6 +24,7 @@ def wait_for(
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
     waiting = {job.uid: job for job in jobs}
     latest: dict[str, JobStatus] = {}
+    news = News(progress)
     teams = list({job.team.name: job.team for job in jobs}.values())
     only = (jobs[0].name, jobs[0].uid) if len(jobs) == 1 else None
     with JobFeed(teams, only=only, progress=progress) as feed:
@@ -34,7 +35,7 @@ def wait_for(
             for status in changes:
                 if job := waiting.get(status.uid):
                     status = _settled(job, status)
-                    _tell_what_is_new(status, latest.get(job.uid), progress)
+                    news.tell(status)
                     latest[job.uid] = status
                     if until(status) or status.state is JobState.REMOVED:
                         del waiting[job.uid]
@@ -52,11 +53,21 @@ def _settled(job: JobHandle, status: JobStatus) -> JobStatus:
     return status
 
 
-def _tell_what_is_new(status: JobStatus, before: JobStatus | None, progress: Progress) -> None:
-    told = set(_facts(before)) if before else set()
-    for fact in _facts(status):
-        if fact not in told:
-            progress.note(f"{status.team}/{status.name}: {fact}")
+class News:
+    """Tells what is new about each job."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._told: dict[str, list[str]] = {}
+
+    def tell(self, status: JobStatus) -> None:
+        facts = list(_facts(status))
+        new = [fact for fact in facts if fact not in self._told.get(status.uid, [])]
+        for fact in new:
+            self._progress.note(f"{status.team}/{status.name}: {fact}")
+        # Between a pod's end and the Job's counting it, the job looks as if it had yet to start.
+        if new:
+            self._told[status.uid] = facts
 
 
 def _facts(status: JobStatus) -> Iterator[str]:
