@@ -79,6 +79,13 @@ def test_a_job_is_counted_and_bound_to_its_devices(idle, tmp_path, wanted, flavo
     assert job.wait().state == "succeeded"
 
 
+def test_a_gpu_job_runs_on_spot_only_if_it_asks(idle):
+    requests = [JobRequest(command=["true"], accelerator="t4", spot=it) for it in (True, False)]
+    jobs = list(map(idle.client().submit, requests))
+    assert [job.wait(timeout=60).flavors for job in jobs] == [["spot", "t4"], ["on-demand", "t4"]]
+    assert [job.pods()[0]["spec"]["nodeName"] for job in jobs] == ["local-t4.spot", "local-t4"]
+
+
 def test_a_job_over_the_quota_waits_for_its_device_and_then_runs(idle, tmp_path):
     first = idle.submit(gate(tmp_path / "go"), "--accelerator=b200", "--completions=2")
     eventually(lambda: len(set(allocated_nics(idle))) == 16, "each pod has a node's NICs")

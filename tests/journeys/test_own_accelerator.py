@@ -45,6 +45,7 @@ def test_an_entry_and_a_quota_add_a_device_and_removing_them_takes_it_away(platf
         "local-fpga.2": 1,
         "local-spyre": 1,
         "local-t4": 2,
+        "local-t4.spot": 2,
         "local-tpu-v6e": 4,
         "local-tpu-v6e.2": 4,
     }
@@ -58,7 +59,7 @@ def test_an_entry_and_a_quota_add_a_device_and_removing_them_takes_it_away(platf
 
     platform.blueprint.tfvars.write_text(original)
     platform.batchyard("local", "up").ok()
-    assert devices_by_node(platform) == {"local-t4": 2}
+    assert devices_by_node(platform) == {"local-t4": 2, "local-t4.spot": 2}
     assert platform.api.items(slices) == []
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from batchyard.cluster.accelerator import Accelerator, Nics, entry_of
 from batchyard.cluster.api import DRA_VERSION, Object
-from batchyard.cluster.quotas import Amounts, is_device
+from batchyard.cluster.quotas import SPOT_FLAVOR, Amounts, is_device
 from batchyard.local.layout import LOOPBACK
 from batchyard.programs.catalogue import API_SERVER
 
@@ -15,6 +15,7 @@ SPOOFED_LABEL = "batchyard/spoofed"
 # The driver of GKE's DRANET.
 _NIC_DRIVER = "dra.net"
 _PODS_PER_NODE = 110
+_GKE_LABELS = "cloud.google.com/"
 # Pods that need no device then go elsewhere if they can, also where the real nodes have no taint.
 _LAST_RESORT = {"key": SPOOFED_LABEL, "value": "true", "effect": "PreferNoSchedule"}
 
@@ -27,23 +28,37 @@ def node_objects(flavors: list[Object], quota: Amounts, port: int) -> Iterator[O
         for resource in set().union(*quota.values())
         if not is_device(resource)
     }
+    specs = {flavor["metadata"]["name"]: flavor.get("spec", {}) for flavor in flavors}
     for flavor in flavors:
-        name, spec = flavor["metadata"]["name"], flavor.get("spec", {})
+        name = flavor["metadata"]["name"]
         if entry := entry_of(flavor):
             devices = int(quota.get(name, {}).get(entry.resource, 0))
-            for number, count in enumerate(_devices_by_node(entry, devices), start=1):
-                # No flavor's name has a dot, so no two nodes get the same name.
-                node = f"local-{name}" + (f".{number}" if number > 1 else "")
+            for node, count, pool in _spoofed_nodes(entry, devices, spot=specs.get(SPOT_FLAVOR)):
                 resources = compute | {entry.resource: Decimal(count)}
-                labels = {SPOOFED_LABEL: "true", **entry.node_labels}
-                body = _node(node, labels, [*entry.node_taints, _LAST_RESORT], resources, port)
+                labels = {SPOOFED_LABEL: "true", **entry.node_labels, **pool.get("nodeLabels", {})}
+                taints = [*entry.node_taints, *pool.get("nodeTaints", []), _LAST_RESORT]
+                body = _node(node, labels, taints, resources, port)
                 body["metadata"]["annotations"] = flavor["metadata"]["annotations"]
                 yield body
                 if entry.nics:
                     yield from (_device_class(entry.nics), _slice(node, entry.nics))
         elif name in quota:
-            labels, taints = spec.get("nodeLabels", {}), spec.get("nodeTaints", [])
+            labels, taints = specs[name].get("nodeLabels", {}), specs[name].get("nodeTaints", [])
             yield _node(f"local-{name}", labels, taints, compute | quota[name], port)
+
+
+def _spoofed_nodes(
+    entry: Accelerator, devices: int, *, spot: Object | None
+) -> Iterator[tuple[str, int, Object]]:
+    """Each one's name, its count of devices, and the Spot flavor's spec if it is Spot."""
+    # No flavor's name has a dot, so no two nodes get the same name.
+    pools: dict[str, Object] = {f"local-{entry.name}": {}}
+    is_googles = any(label.startswith(_GKE_LABELS) for label in entry.node_labels)
+    if spot and is_googles and not entry.compute_class:
+        pools[f"local-{entry.name}.{SPOT_FLAVOR}"] = spot
+    for name, pool in pools.items():
+        for number, count in enumerate(_devices_by_node(entry, devices), start=1):
+            yield name + (f".{number}" if number > 1 else ""), count, pool
 
 
 def _devices_by_node(entry: Accelerator, devices: int) -> list[int]:

@@ -31,8 +31,9 @@ def start_nodes(startup: Startup, api: Api, accelerator_flavors: list[Object]) -
     daemon = startup.daemons.node
     port = startup.port_for(daemon)
     api.apply(_AGENT_RIGHTS)
-    flavors = [*api.items(path_of(KUEUE_VERSION, "resourceflavors")), *accelerator_flavors]
-    _register(api, flavors, port)
+    live = api.items(path_of(KUEUE_VERSION, "resourceflavors"))
+    flavors = {flavor["metadata"]["name"]: flavor for flavor in (*live, *accelerator_flavors)}
+    _register(api, list(flavors.values()), port)
     python = _write_python_launcher(startup.layout.pod_programs)
     kubeconfig = startup.kubeconfig_for(daemon.name, user=_USER)
     daemon.ensure(
