@@ -22,7 +22,7 @@ def test_up_changes_nothing_the_second_time(platform):
     applied = state.read_bytes()
     resources = platform.kubectl("get", "clusterqueues", "-ojsonpath={..generation}").ok().out
     first, second = platform.start("local", "up"), platform.start("local", "up")
-    finish(first).ok()
+    assert "Starting" not in finish(first).ok().err
     finish(second).ok()
     assert pids(platform) == before
     assert {process.pid for process in platform.processes()} == set(before.values())

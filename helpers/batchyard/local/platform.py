@@ -49,10 +49,11 @@ def bring_up(
         daemons = Daemons(layout)
         startup = Startup(layout, State.load(layout), daemons, Authority(layout), programs)
         was_down = daemons.are_all_down
+        starting = "Starting" if was_down else "Checking"
         try:
-            with progress.step("Starting etcd and the Kubernetes control plane"):
+            with progress.step(f"{starting} etcd and the Kubernetes control plane"):
                 api = start_api_server(startup)
-            with progress.step("Starting Kueue"):
+            with progress.step(f"{starting} Kueue"):
                 start_kueue(startup, api, kueue_configuration)
                 start_controller_manager(startup)
             with progress.step("Applying teams and quotas with Terraform"):
@@ -65,7 +66,7 @@ def bring_up(
                     progress=progress,
                 )
                 _write_team_kubeconfigs(startup)
-            with progress.step("Starting the stand-in nodes"):
+            with progress.step(f"{starting} the stand-in nodes"):
                 start_scheduler(startup, [it.scheduler_name for it in entries_of(flavors).values()])
                 start_nodes(startup, api, flavors)
                 _wait_for_queues(daemons, api)
