@@ -28,17 +28,16 @@ class Access:
 
     def api(self) -> Api:
         """With the credentials as given, and also for a cluster that has no teams."""
-        if self._path.is_relative_to(Layout().private):
+        if self._is_local:
             require_running(Layout())
         return Api(self._chosen, context=self.context)
 
     def teams(self, name: str | None = None) -> list[Team]:
         """The named team, or all of them."""
-        layout, api, path = Layout(), self.api(), self._path
-        is_local = path.is_relative_to(layout.private)
-        known = patiently(lambda: teams_of(api), seconds=_RESTART_SECONDS if is_local else 0)
+        layout, api = Layout(), self.api()
+        known = patiently(lambda: teams_of(api), seconds=_RESTART_SECONDS if self._is_local else 0)
         teams = self._select(known, name, api)
-        if path != layout.admin_kubeconfig:
+        if self._path != layout.admin_kubeconfig:
             return teams
         # The local administrator acts for a team with that team's own credentials.
         return [_signed_in(team, layout.team_kubeconfig(team.name)) for team in teams]
@@ -50,6 +49,10 @@ class Access:
     @property
     def _path(self) -> Path:
         return Path(os.path.realpath(os.path.expanduser(self._chosen)))  # noqa: PTH111 (may be a list)
+
+    @property
+    def _is_local(self) -> bool:
+        return self._path.is_relative_to(Layout().private)
 
     def _select(self, teams: list[Team], name: str | None, api: Api) -> list[Team]:
         if not teams:

@@ -56,6 +56,18 @@ def test_the_environments_roots_differ_only_in_their_name(shipped):
         assert (REPOSITORY / root.path / "terraform.tfvars").is_symlink()
 
 
+def test_the_roots_that_share_stage_3s_tfvars_take_it_alike():
+    def declared(env):
+        text = (REPOSITORY / "3-fleetscope/envs" / env / "variables.tf").read_text()
+        return dict(re.findall(r'(?ms)^variable "(\w+)" \{\n  description.*?\n(.*?)^\}', text))
+
+    shared = declared("production")
+    del shared["contract"], shared["offline"]
+    assert "quotas" in shared
+    for env in ("local", "existing"):
+        assert shared.items() <= declared(env).items()
+
+
 def test_the_providers_are_pinned_to_those_that_are_fetched():
     text = "".join(
         path.read_text() for stage in STAGES for path in (REPOSITORY / stage).rglob("*.tf")

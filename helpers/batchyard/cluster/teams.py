@@ -42,14 +42,11 @@ class Team:
         return Store(self._default(RESULTS_VARIABLE))
 
     @property
-    def prices_store(self) -> Store | None:
-        """None unless its price files lie apart from its other data."""
-        return Store(self.defaults[PRICES_VARIABLE]) if PRICES_VARIABLE in self.defaults else None
-
-    @property
     def price_files(self) -> Store:
-        """Where its own price files are, whether or not they lie apart."""
-        return self.prices_store or self.data_store.within(TEAM_PRICES)
+        """Where its own price files are: with its other data, unless they lie apart."""
+        if PRICES_VARIABLE in self.defaults:
+            return Store(self.defaults[PRICES_VARIABLE])
+        return self.data_store.within(TEAM_PRICES)
 
     @cached_property
     def defaults(self) -> dict[str, str]:

@@ -73,10 +73,10 @@ def plan_without_cluster(
         write_atomically(layout.admin_kubeconfig, json.dumps(_NO_CLUSTER))
         copy = blueprint.copy_stage_to(Path(folder))
         overrides = Path(folder, "instead.tfvars.json")
-        variables = {"contract": _contract(layout) | {"env": env}, **(instead or {})}
-        write_atomically(overrides, json.dumps(variables))
+        write_atomically(overrides, json.dumps(instead or {}))
         option = f"-var-file={overrides}"
-        with _planned(copy, blueprint.tfvars, layout, programs, progress, option) as (_, plan):
+        planning = _planned(copy, blueprint.tfvars, layout, programs, progress, option, env=env)
+        with planning as (_, plan):
             return plan
 
 
@@ -104,6 +104,7 @@ def _planned(
     programs: Programs,
     progress: Progress,
     *options: str,
+    env: str = ENV,
 ) -> Iterator[tuple[Terraform, Plan]]:
     if not tfvars.is_file():
         raise InputError(f"{tfvars} is missing.", hint="Restore it from version control.")
@@ -111,7 +112,7 @@ def _planned(
     environment = mirrored_environment(programs, layout.terraform)
     terraform = Terraform(programs[TERRAFORM], root, environment=environment)
     with exclusive(root / ".terraform" / "batchyard.lock", doing=f"in {root}", progress=progress):
-        write_atomically(root / CONTRACT_FILE, json.dumps({"contract": _contract(layout)}))
+        write_atomically(root / CONTRACT_FILE, json.dumps({"contract": _contract(layout, env)}))
         # Checksums of other builds of the providers would make init refuse these.
         (root / ".terraform.lock.hcl").unlink(missing_ok=True)
         terraform.init(state=layout.terraform / "terraform.tfstate")
@@ -119,10 +120,10 @@ def _planned(
         yield terraform, terraform.plan(file, tfvars=tfvars, options=options)
 
 
-def _contract(layout: Layout) -> Object:
+def _contract(layout: Layout, env: str) -> Object:
     return {
         "format_version": CONTRACT_FORMAT_VERSION,
-        "env": ENV,
+        "env": env,
         "kubeconfig": str(layout.admin_kubeconfig),
         "job_defaults": {"image": STAND_IN_IMAGE, "store_root": str(layout.stores)},
     }
