@@ -90,7 +90,7 @@ class Blueprint:
 
     @property
     def work_folder(self) -> Path:
-        """Locks and saved plans, which git ignores."""
+        """Locks and plans, which git ignores."""
         return self.folder / ".batchyard"
 
     @property

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from batchyard.blueprint import APPFACTORY, APPINFRA, STAGES, TFVARS, Blueprint, link_tfvars
 from batchyard.cloud.offline import OfflinePlans
+from batchyard.cloud.plan_cache import PlanCache
 from batchyard.cloud.workspace import workspace_for
 from batchyard.local.tenancy import queue_export
 from batchyard.locking import exclusive
@@ -56,7 +57,7 @@ def add_team(blueprint: Blueprint, team: NewTeam, *, progress: Progress = SILENT
             write_atomically(trial.folder / path, content)
         with progress.step("Planning the blueprint with the team in it"):
             _format(trial, list(edits), progress)
-            folders = _make_roots_and_plan(trial, team, progress)
+            folders = _make_roots_and_plan(trial, team, PlanCache(blueprint), progress)
             export = queue_export(trial, progress=progress)
         if not edits and not folders:
             raise InputError(
@@ -125,10 +126,12 @@ def _format(trial: Blueprint, paths: list[Path], progress: Progress) -> None:
         Terraform(program, trial.folder, environment={}).run("fmt", "-no-color", *map(str, paths))
 
 
-def _make_roots_and_plan(trial: Blueprint, team: NewTeam, progress: Progress) -> list[Path]:
+def _make_roots_and_plan(
+    trial: Blueprint, team: NewTeam, cache: PlanCache, progress: Progress
+) -> list[Path]:
     """Gives the new folders. Terraform says where the roots belong, and for which environments."""
     with workspace_for(trial, progress) as workspace:
-        plans = OfflinePlans(workspace, progress)
+        plans = OfflinePlans(workspace, progress, cache=cache)
         roots = plans.roots()
         own = [root for root in roots if root.team == team.name]
         missing = [root for root in own if not (trial.folder / root.path).exists()]

@@ -2,12 +2,13 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from batchyard.blueprint import APPFACTORY, Blueprint
 from batchyard.cloud.changes import Summary
+from batchyard.cloud.plan_cache import PlanCache
 from batchyard.cloud.roots import FIRST_ROOT, Contract, Root, Selection, is_factory, with_upstream
 from batchyard.cloud.workspace import Workspace, workspace_for
 from batchyard.progress import SILENT, Progress
@@ -24,7 +25,7 @@ def plan_offline(
 ) -> tuple[list[Summary], list[str]]:
     """The chosen roots' plans, and a sentence for each example value that the tfvars still have."""
     with workspace_for(blueprint, progress) as workspace, progress.step("Planning offline"):
-        plans = OfflinePlans(workspace, progress)
+        plans = OfflinePlans(workspace, progress, afresh=selection.includes)
         roots = plans.roots(selection)
         chosen = selection.among(roots, with_shared=True)
         plans.plan(chosen, among=roots)
@@ -41,10 +42,22 @@ def _stand_in_number(place: str) -> str:
 
 
 class OfflinePlans:
-    """Plans each root once, and passes the planned contracts on."""
+    """Plans each root once, and passes the planned contracts on.
 
-    def __init__(self, workspace: Workspace, progress: Progress) -> None:
+    A root that is as it was takes its plan from `cache`, unless `afresh` holds for it.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        progress: Progress,
+        *,
+        cache: PlanCache | None = None,
+        afresh: Callable[[Root], bool] = lambda _: False,
+    ) -> None:
         self._workspace = workspace
+        self._cache = cache or PlanCache(workspace.source)
+        self._afresh = afresh
         self._progress = progress
         self._plans: dict[str, Plan] = {}
         self._contracts: dict[str, Contract] = {}
@@ -115,8 +128,13 @@ class OfflinePlans:
             raise ConfigurationError(found or unreached)
 
     def _plan(self, root: Root, contract: Contract | None) -> Plan:
+        fingerprint = self._workspace.fingerprint(root, contract)
+        if not self._afresh(root) and (kept := self._cache.find(root, fingerprint)):
+            return kept
         terraform = self._workspace.offline(root, contract)
-        return terraform.plan(self._workspace.folder_of(root) / "offline.tfplan")
+        plan = terraform.plan(self._workspace.folder_of(root) / "offline.tfplan")
+        self._cache.keep(root, fingerprint, plan)
+        return plan
 
     def _record(self, root: Root, plan: Plan) -> None:
         self._plans[root.path] = plan

@@ -101,17 +101,18 @@ class Selection:
     def needs_team_roots(self) -> bool:
         return self.stage_folder in (None, APPINFRA)
 
-    def among(self, roots: list[Root], *, with_shared: bool) -> list[Root]:
+    def includes(self, root: Root, *, with_shared: bool = True) -> bool:
         """`with_shared` adds the shared roots to those of an environment."""
-        _require_known("environment", self.env, [root.env for root in roots])
-        _require_known("team", self.team, [root.team for root in roots if root.team])
-        chosen = [
-            root
-            for root in roots
-            if self.stage_folder in (None, root.stage)
+        return (
+            self.stage_folder in (None, root.stage)
             and (self.env in (None, root.env) or (with_shared and root.env == SHARED))
             and self.team in (None, root.team)
-        ]
+        )
+
+    def among(self, roots: list[Root], *, with_shared: bool) -> list[Root]:
+        _require_known("environment", self.env, [root.env for root in roots])
+        _require_known("team", self.team, [root.team for root in roots if root.team])
+        chosen = [root for root in roots if self.includes(root, with_shared=with_shared)]
         if not chosen:
             raise InputError(
                 "No root fits that stage, environment and team.",

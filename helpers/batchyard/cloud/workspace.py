@@ -1,5 +1,6 @@
 """A temporary copy of the stages, so that no command disturbs a user's own `terraform init`."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -41,6 +42,8 @@ class Workspace:
         files = self._copy.workbench_files
         if files.is_dir() and not any(files.glob(WHEELS)):
             write_wheel(files)
+        # Before Terraform writes beside the files.
+        self._digests = {stage: self._digest_of(stage) for stage in STAGES}
 
     def folder_of(self, root: Root) -> Path:
         folder = self._copy.folder / root.path
@@ -56,6 +59,16 @@ class Workspace:
     def refresh(self, root: Root) -> None:
         """Takes in a root that the source has gained since it was copied."""
         self.source.copy_to(self._copy.folder, [str(Path(root.path).parents[1])])
+        self._digests[root.stage] = self._digest_of(root.stage)
+
+    def fingerprint(self, root: Root, contract: Contract | None) -> str:
+        """Of all that the root's offline plan rests on: its stage, contract and programs."""
+        programs = [
+            (str(path), path.stat().st_size, path.stat().st_mtime_ns)
+            for path in self._programs.values()
+        ]
+        inputs = [root.path, self._digests[root.stage], contract, sorted(programs), _NO_NETWORK]
+        return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
     def offline(self, root: Root, contract: Contract | None) -> Terraform:
         """Initialised with an empty state, no credentials and no network."""
@@ -69,6 +82,12 @@ class Workspace:
         environment = {"TF_CLI_CONFIG_FILE": self._mirrored["TF_CLI_CONFIG_FILE"]}
         unwanted = [name for name in os.environ if name.startswith(_NOT_INHERITED)]
         return self._initialised(root, environment, inherit_except=unwanted)
+
+    def _digest_of(self, stage: str) -> dict[str, str]:
+        return {
+            str(name): hashlib.sha256(path.read_bytes()).hexdigest()
+            for name, path in self._copy.files([stage])
+        }
 
     def _initialised(
         self, root: Root, environment: Mapping[str, str], *, inherit_except: list[str] | None

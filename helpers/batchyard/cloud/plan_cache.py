@@ -1,0 +1,39 @@
+"""Each root's last offline plan, so that a command plans only what has changed since."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from batchyard.blueprint import Blueprint
+from batchyard.cloud.roots import Root
+from batchyard.terraform.runner import Plan
+from batchyard_jobs.atomic import write_atomically
+
+_FORMAT_VERSION = 1
+
+
+class PlanCache:
+    """It only saves time, so a file that cannot be read or written is passed over."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._folder = blueprint.work_folder / "offline"
+
+    def find(self, root: Root, fingerprint: str) -> Plan | None:
+        path = self._path(root)
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            kept = json.loads(path.read_bytes())
+            if (kept["format_version"], kept["fingerprint"]) == (_FORMAT_VERSION, fingerprint):
+                return Plan(path, kept["plan"])
+        return None
+
+    def keep(self, root: Root, fingerprint: str, plan: Plan) -> None:
+        kept = {
+            "format_version": _FORMAT_VERSION,
+            "fingerprint": fingerprint,
+            "plan": plan.document,
+        }
+        with suppress(OSError):
+            write_atomically(self._path(root), json.dumps(kept), mode=0o600)
+
+    def _path(self, root: Root) -> Path:
+        return self._folder / f"{root.file_name}.json"
