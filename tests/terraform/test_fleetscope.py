@@ -83,32 +83,43 @@ def test_quotas_may_use_all_of_the_capacity(blueprint):
     assert "76000m" in plan_without_cluster(blueprint).output("kueue_resources")
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "problem"),
+# Groups of edits that one plan reports together: old text, new text, message.
+MISTAKES = [
+    [("namespace_ids = {", 'namespace_ids = {\n  Team_C = "c@example.com"', '["Team_C"]')],
     [
-        ("namespace_ids = {", 'namespace_ids = {\n  Team_C = "c@example.com"', '["Team_C"]'),
         ('"hpc-team-a@example.com"', '"group:a@example.com"', "bare e-mail address"),
-        ("# hpc-team-b = [", "nobody = [", 'not in namespace_ids: ["nobody"]'),
-        ("quotas = {", "quotas = {\n  nobody = {}", 'not in namespace_ids: ["nobody"]'),
+        ('"baseline"', '"privileged"', "Use baseline or restricted"),
+    ],
+    [("# hpc-team-b = [", "nobody = [", 'not in namespace_ids: ["nobody"]')],
+    [
+        ("quotas = {", "quotas = {\n  nobody = {}", 'quotas names teams that are not in namespace_ids: ["nobody"]'),
         ("t4 ", "h200 ", 'unknown flavors: ["h200"]. Use one of: a100, b200, h100, l4, mi300x'),
         ("cpu = 8", "cpus = 8", 'quotas.hpc-team-b.on-demand has no resource "cpus"'),
+        ("{ spot = { cpu = 4 } }", "{ sopt = {} }", "borrowing_limits.hpc-team-a names unknown"),
+        ("# hpc-team-b = 2", "nobody = 1", "weights names teams that are not in namespace_ids"),
+    ],
+    [
         ("cpu = 8", "cpu = -8", 'quotas.hpc-team-b.on-demand.cpu is "-8"'),
         ('"32Gi"', "32", 'memory is "32". Use a number and one of the units'),
         ('gpu" = 2', 'gpu" = 0.5', "Use a whole number"),
+        ("cpu = 160", 'cpu = "lots"', 'capacity.spot.cpu is "lots"'),
+        ("# hpc-team-b = 2", "hpc-team-b = -1", 'weights.hpc-team-b is "-1"'),
+    ],
+    [
         ("cpu = 8,", "cpu = 76.001,", 'add up to 80.001, and capacity.on-demand.cpu is "80"'),
         ('"64Gi"', '"1Ti"', "quotas of memory on spot add up to 1040Gi"),
         ('gpu" = 2', 'gpu" = 5', "quotas of nvidia.com/gpu on t4 add up to 5"),
-        ("cpu = 160", 'cpu = "lots"', 'capacity.spot.cpu is "lots"'),
-        ("{ spot = { cpu = 4 } }", "{ sopt = {} }", "borrowing_limits.hpc-team-a names unknown"),
-        ("# hpc-team-b = 2", "hpc-team-b = -1", 'weights.hpc-team-b is "-1"'),
-        ("# hpc-team-b = 2", "nobody = 1", "weights names teams that are not in namespace_ids"),
-        ('"baseline"', '"privileged"', "Use baseline or restricted"),
-        ("quotas = {", "quota = {", 'a variable named "quota"'),
-        ("quotas = {", "quotas = {{", "terraform.tfvars, line"),
     ],
-)
-def test_a_mistake_in_the_tfvars_is_named(blueprint, old, new, problem):
-    replace_in(blueprint.tfvars, old, new)
+    [("quotas = {", "quota = {", 'a variable named "quota"')],
+    [("quotas = {", "quotas = {{", "terraform.tfvars, line")],
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("mistakes", MISTAKES)
+def test_a_mistake_in_the_tfvars_is_named(blueprint, mistakes):
+    for old, new, _ in mistakes:
+        replace_in(blueprint.tfvars, old, new)
     with pytest.raises(InputError) as raised:
         plan_without_cluster(blueprint)
-    assert problem in raised.value.message
+    for _, _, problem in mistakes:
+        assert problem in raised.value.message
