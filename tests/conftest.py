@@ -35,17 +35,10 @@ def pytest_runtest_makereport(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture go to one worker, so that it is made once."""
-    planning = [it for it in items if {"shipped", "established", "plans"} & {*it.fixturenames}]
-    # Tests that share a module's platform stay together, and in their order.
-    whole_files = {item.path for item in planning if "platform" in item.fixturenames}
+    """Tests that may share a platform go to one worker, and keep their order."""
     for item in items:
-        if item.path.parent.name == "cluster":
-            group = "cluster"
-        elif item in planning or item.path in whole_files:
-            group = "plans"
-        else:
-            group = f"{item.path.parent.name}-{item.path.stem}"
+        folder = item.path.parent.name
+        group = folder if folder == "cluster" else f"{folder}-{item.path.stem}"
         item.add_marker(pytest.mark.xdist_group(group))
         if not _is_quick(item):
             item.add_marker(pytest.mark.slow)
@@ -98,7 +91,6 @@ def emulator():
 @pytest.fixture(scope="session")
 def shipped(_apart_from_the_user, tmp_path_factory):
     """The offline plans of what `batchyard init` gives."""
-    from support.cloud_plans import Plans, new_blueprint
+    from support.cloud_plans import new_blueprint, planned_once
 
-    blueprint = new_blueprint(tmp_path_factory.mktemp("shipped"))
-    return Plans(blueprint, tmp_path_factory.mktemp("plans"))
+    return planned_once("shipped", new_blueprint, tmp_path_factory)

@@ -10,7 +10,7 @@ MORE_ACCELERATORS = """
 """
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def platform(tmp_path_factory):
     """One platform for all tests that leave it as they found it."""
     with platform_in(tmp_path_factory.mktemp("platform")) as platform:

@@ -30,7 +30,7 @@ class Devices:
     def pod(self, *containers, **spec):
         placement = {
             "nodeSelector": self.entry.node_labels,
-            "tolerations": [{"operator": "Exists"}],
+            "tolerations": self.entry.node_taints,
         }
         return self._platform.pod(*containers, **placement, **spec)
 

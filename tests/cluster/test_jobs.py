@@ -6,8 +6,9 @@ import psutil
 import pytest
 
 from batchyard import BatchyardError, InputError
+from batchyard.cluster.api import path_of
 from support.commands import eventually, finish
-from support.local_platform import TEAM_A, TEAM_B, gate
+from support.local_platform import TEAM_A, TEAM_B, gate, wait_until_state
 
 
 def test_a_job_is_admitted_through_its_teams_queue(platform):
@@ -63,7 +64,7 @@ def test_a_gpu_job_lands_on_the_spoofed_node_and_is_told_so(platform):
 
 def test_kueue_holds_a_job_until_quota_is_free(platform, tmp_path):
     first = platform.submit(gate(tmp_path / "go"), "--accelerator=t4:2")
-    platform.wait_until_job_is(first, "running")
+    wait_until_state(platform.client().job(first), "running")
     second = platform.submit("true", "--accelerator=t4")
     eventually(lambda: "insufficient" in platform.job(second)["message"], "Kueue says why")
     platform.batchyard("wait", second, "--timeout=0").refused("still queued", status=1)
@@ -74,7 +75,7 @@ def test_kueue_holds_a_job_until_quota_is_free(platform, tmp_path):
 
 def test_a_team_borrows_idle_quota_and_gives_it_back(platform, tmp_path):
     borrower = platform.submit(gate(tmp_path / "go"), "--accelerator=t4:2", team=TEAM_B)
-    platform.wait_until_job_is(borrower, "running")
+    wait_until_state(platform.client(TEAM_B).job(borrower), "running")
     platform.batchyard("wait", platform.submit("true", "--accelerator=t4")).ok()
     (tmp_path / "go").touch()
     assert platform.batchyard("wait", borrower, "--json").json["failed"] == 0
@@ -149,9 +150,12 @@ def test_a_name_is_taken_only_within_its_team(platform):
     ],
 )
 def test_a_bad_request_is_refused_and_makes_no_job(platform, options, phrase):
-    before = platform.kubectl("get", "jobs", "-A", "-oname", team=None).ok().out
+    def names():
+        return [job["metadata"]["name"] for job in platform.api.items(path_of("batch/v1", "jobs"))]
+
+    before = names()
     platform.batchyard("submit", "--team", TEAM_A, *options, "--", "true").refused(phrase)
-    assert platform.kubectl("get", "jobs", "-A", "-oname", team=None).out == before
+    assert names() == before
 
 
 def test_a_job_refuses_what_it_does_not_have_and_says_when_it_is_gone(idle):

@@ -9,7 +9,6 @@ import shutil
 import pytest
 
 from docs.reader import Reader, stand_in_for_yahoo
-from support.commands import batchyard
 from support.digits import digits_file
 from support.local_platform import TEAM_A, add_quotas, namespace_of, platform_in
 from support.market import write_prices
@@ -26,23 +25,13 @@ def platform(tmp_path_factory):
         platform.environment |= variables
         add_quotas(platform.blueprint, 'mi300x = { "amd.com/gpu" = 1 }')
         platform.batchyard("local", "up").ok()
-        # In place of the sample, so that a training takes no longer than TensorFlow's start.
-        [staged] = platform.layout.home.glob(f"store/{TEAM_A}/data/mnist/mnist.npz")
-        staged.write_bytes(digits_file())
+        platform.stage_few_digits()
         yield platform
 
 
-@pytest.fixture(scope="module")
-def new_blueprint(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("blueprint")
-    batchyard("init", folder).ok()
-    return folder
-
-
 @pytest.fixture
-def reader(platform, new_blueprint, tmp_path):
-    folder = shutil.copytree(new_blueprint, tmp_path / "blueprint", symlinks=True)
-    return Reader(folder, platform.environment)
+def reader(platform, shipped, tmp_path):
+    return Reader(shipped.copy_of_blueprint(tmp_path / "blueprint").folder, platform.environment)
 
 
 def test_terraform_by_hand(platform):

@@ -10,15 +10,15 @@ import pytest
 from batchyard.cloud.workspace import write_inputs
 from support import REPOSITORY
 from support.cloud_build import terraform_environment
-from support.cloud_plans import new_blueprint, sources_of
+from support.cloud_plans import sources_of
 from support.commands import batchyard, run
 from support.emulator import TEAM_BUCKET_TARGETS
 from support.local_platform import TEAM_A, TEAM_B
 from support.market import write_prices
 
 
-def test_team_add_is_all_that_a_new_team_needs(platform, tmp_path):
-    blueprint = new_blueprint(tmp_path / "mine")
+def test_team_add_is_all_that_a_new_team_needs(shipped, platform, tmp_path):
+    blueprint = shipped.copy_of_blueprint(tmp_path / "mine")
     tfvars = [blueprint.tfvars, blueprint.folder / "4-appfactory/terraform.tfvars"]
 
     def add(*arguments):
@@ -52,7 +52,7 @@ def test_team_add_is_all_that_a_new_team_needs(platform, tmp_path):
 @pytest.fixture
 def use_buckets(shipped, platform, emulator, tmp_path):
     """Applies a team's buckets, and gives its namespace the ConfigMap that stage 5 plans."""
-    blueprint = new_blueprint(tmp_path / "mine")
+    blueprint = shipped.copy_of_blueprint(tmp_path / "mine")
     environment = terraform_environment(tmp_path / "mirror") | emulator.environment
 
     def use_buckets(team):
@@ -79,8 +79,7 @@ def use_buckets(shipped, platform, emulator, tmp_path):
         platform.kubectl("patch", "configmap", "batchyard", "-p", patch, team=team).ok()
         return stores
 
-    yield use_buckets
-    platform.batchyard("local", "up").ok()
+    return use_buckets
 
 
 def test_a_risk_run_reads_and_writes_buckets(use_buckets, shipped, platform, emulator, tmp_path):

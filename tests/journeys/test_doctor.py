@@ -43,8 +43,8 @@ def google():
         server.shutdown()
 
 
-def test_a_new_blueprint_lacks_credentials_and_values(tmp_path):
-    outcome = batchyard("doctor", cwd=new_blueprint(tmp_path).folder)
+def test_a_new_blueprint_lacks_credentials_and_values(shipped):
+    outcome = batchyard("doctor", cwd=shipped.blueprint.folder)
     lines = [" ".join(line.split()) for line in outcome.out.splitlines()]
     assert outcome.status == 1
     assert lines[0].startswith("failed credentials")

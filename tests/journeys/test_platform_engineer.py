@@ -12,11 +12,11 @@ TEAM_B_LINE = '  hpc-team-b = "hpc-team-b@example.com"\n'
 
 @pytest.fixture
 def tfvars(platform):
+    """Put back after the test, for the next `up` to apply."""
     path = platform.blueprint.tfvars
     original = path.read_text()
     yield path
     path.write_text(original)
-    platform.batchyard("local", "up").ok()
 
 
 def cpu_quota(platform):
@@ -26,6 +26,7 @@ def cpu_quota(platform):
 
 
 def test_the_training_manifest_runs_as_the_guide_writes_it(platform):
+    platform.stage_few_digits()
     apply = (
         "envsubst < ./6-appsource/manifests/ai-training-job.yaml"
         " | kubectl -n hpc-team-a-development apply -f -"
@@ -97,7 +98,8 @@ def test_one_line_adds_a_team(platform, tfvars, tmp_path):
 
 
 def test_a_mistake_in_the_tfvars_changes_nothing(platform, tfvars):
+    before = cpu_quota(platform)
     replace_in(tfvars, "cpu = 8", 'cpu = "many"')
     platform.batchyard("local", "up").refused('quotas.hpc-team-b.on-demand.cpu is "many"')
-    assert cpu_quota(platform) == "8"
+    assert cpu_quota(platform) == before
     assert platform.batchyard("local", "status", "--json").json["state"] == "up"

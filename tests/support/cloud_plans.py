@@ -1,6 +1,7 @@
 """Blueprints, and their offline plans as tftest reads them."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ import tftest
 from batchyard.blueprint import STAGES, TFVARS, Blueprint
 from batchyard.cloud.offline import contracts_of
 from batchyard.cloud.roots import FIRST_ROOT, Root
+from batchyard.locking import exclusive
+from batchyard.progress import SILENT
 from batchyard.terraform.runner import Plan
 from support import REPOSITORY
 from support.commands import BATCHYARD, batchyard, files_in, run
@@ -69,11 +72,24 @@ class Resource:
         return self.values[name]
 
 
+def planned_once(name, make_blueprint, tmp_path_factory):
+    """By the first of pytest's workers that needs it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with exclusive(folder / "lock", doing="planning", progress=SILENT):
+        if not (folder / "report.json").exists():
+            blueprint = make_blueprint(folder / "blueprint")
+            command = [BATCHYARD, "plan", "--offline", "--json", "--json-dir", folder / "plans"]
+            report = run(*without_network(), *command, cwd=blueprint.folder).ok().out
+            (folder / "report.json").write_text(report)
+    report = json.loads((folder / "report.json").read_text())
+    return Plans(Blueprint(folder / "blueprint"), report, folder / "plans")
+
+
 class Plans:
-    def __init__(self, blueprint, scratch):
+    def __init__(self, blueprint, report, scratch):
         self.blueprint = blueprint
-        command = [BATCHYARD, "plan", "--offline", "--json", "--json-dir", scratch]
-        self.report = run(*without_network(), *command, cwd=blueprint.folder).json
+        self.report = report
         self._documents = {path.stem: json.loads(path.read_text()) for path in scratch.iterdir()}
         listed = self.of(FIRST_ROOT).outputs["roots"]
         listed = (
@@ -92,6 +108,10 @@ class Plans:
             for address, change in self.of(root).resource_changes.items()
             if change["mode"] == "managed"
         ]
+
+    def copy_of_blueprint(self, folder):
+        """With its cache of plans, so that a command there plans only what a test changes."""
+        return Blueprint(shutil.copytree(self.blueprint.folder, folder, symlinks=True))
 
     def of(self, root):
         return tftest.TerraformPlanOutput(self._documents[root.file_name])

@@ -16,6 +16,7 @@ from batchyard.local.processes import Daemon
 from batchyard.waiting import wait_until
 from support import REPOSITORY
 from support.commands import BATCHYARD, eventually, finish, processes_in, run, start
+from support.digits import digits_file
 
 TEAM_A, TEAM_B = "hpc-team-a", "hpc-team-b"
 
@@ -94,6 +95,11 @@ class LocalPlatform:
         """Submits a job that runs until it is stopped."""
         return self.client(team).submit(JobRequest(command=["sleep", "600"], **request))
 
+    def stage_few_digits(self):
+        """In place of the sample, so that a training takes no longer than TensorFlow's start."""
+        [staged] = self.layout.stores.glob(f"{TEAM_A}/data/mnist/mnist.npz")
+        staged.write_bytes(digits_file())
+
     def remove_jobs(self):
         self.kubectl("delete", "jobs", "--all", "-A", "--wait=false", team=None).ok()
         workloads = path_of(KUEUE_VERSION, "workloads")
@@ -128,9 +134,6 @@ class LocalPlatform:
             return False
 
         eventually(is_accepted, "the API server and Kueue answer")
-
-    def wait_until_job_is(self, name, state):
-        eventually(lambda: self.job(name)["state"] == state, f"{name} is {state}")
 
     @cached_property
     def api(self):

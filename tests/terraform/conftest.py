@@ -2,14 +2,13 @@ import pytest
 
 from batchyard.cloud.workspace import workspace_for
 from batchyard.progress import SILENT
-from support.cloud_plans import Plans, established_blueprint
+from support.cloud_plans import established_blueprint, planned_once
 
 
 @pytest.fixture(scope="session")
-def established(tmp_path_factory):
+def established(_apart_from_the_user, tmp_path_factory):
     """The plans of a blueprint that brings its own projects, network and cluster."""
-    blueprint = established_blueprint(tmp_path_factory.mktemp("established"))
-    return Plans(blueprint, tmp_path_factory.mktemp("plans"))
+    return planned_once("established", established_blueprint, tmp_path_factory)
 
 
 @pytest.fixture(scope="session", params=["shipped", "established"])

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import tftest
@@ -36,8 +35,9 @@ def test_each_stage_alone_validates_under_opentofu(shipped, tmp_path):
         tofu.setup(backend=False, cleanup_on_exit=False)
         return json.loads(tofu.execute_command("validate", "-json").out)["diagnostics"]
 
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(validate, shipped.roots)) == [[]] * 17
+    # The next test holds the other environments' roots to be the same.
+    roots = [root for root in shipped.roots if root.env in ("shared", "production")]
+    assert list(map(validate, roots)) == [[]] * 7
 
 
 def test_the_environments_roots_differ_only_in_their_name(shipped):
