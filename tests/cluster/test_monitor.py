@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from batchyard import BatchyardError, JobRequest
-from batchyard.cluster.api import path_of_pod
+from batchyard.cluster.api import ApiError, path_of, path_of_pod
 from batchyard.cluster.pods import index_of
 from batchyard_jobs.devices import spoofed_indexes_annotation
 from support.commands import eventually, finish
@@ -104,6 +104,15 @@ def test_another_team_may_not_run_commands_in_the_pod(platform, t4_job):
     query = [("container", "main"), ("command", "true"), ("stdout", "true")]
     with pytest.raises(BatchyardError, match=f"pods/exec.*{namespace_of(TEAM_A)}"):
         list(platform.client(TEAM_B).team.api.channels(path, query))
+
+
+def test_no_connection_of_many_is_lost(platform):
+    """A client that shares its TLS socket between threads loses about one in 200."""
+    api = platform.client().team.api
+    path = path_of("v1", "pods", namespace_of(TEAM_A), "absent") + "/exec"
+    for _ in range(300):
+        with pytest.raises(ApiError, match='"absent" not found'):
+            list(api.channels(path, [("command", "true"), ("stdout", "true")]))
 
 
 def test_a_job_with_nothing_to_monitor_is_told_why(platform, t4_job):

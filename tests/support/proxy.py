@@ -1,4 +1,4 @@
-"""A relay on loopback whose connections a test can cut."""
+"""Relays on loopback: one whose connections a test can cut, and one that speaks CONNECT."""
 
 import socket
 import socketserver
@@ -14,6 +14,14 @@ class _Relay(socketserver.BaseRequestHandler):
             _pump(self.request, upstream)
 
 
+class _Tunnel(_Relay):
+    def handle(self):
+        with self.request.makefile(newline="") as lines:
+            self.server.requests.append("".join(iter(lines.readline, "\r\n")))
+        self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        super().handle()
+
+
 def _pump(source, sink):
     with suppress(OSError):
         while content := source.recv(65536):
@@ -25,8 +33,10 @@ def _pump(source, sink):
 class Proxy(socketserver.ThreadingTCPServer):
     daemon_threads = True
 
-    def __init__(self, port):
-        super().__init__(("127.0.0.1", 0), _Relay)
+    def __init__(self, port, handler=_Relay):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.requests = []
         self.target = ("127.0.0.1", port)
         self.connections = []
 
@@ -34,6 +44,14 @@ class Proxy(socketserver.ThreadingTCPServer):
         while self.connections:
             with suppress(OSError):
                 self.connections.pop().shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
+def tunnel_to(port):
+    """For one connection."""
+    with Proxy(port, _Tunnel) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        yield proxy
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -16,12 +18,17 @@ from batchyard.cluster.pod_exec import (
     ProgramMissingError,
     run_in_container,
 )
+from batchyard.cluster.websocket import read_messages
+from support.proxy import tunnel_to
 
 POD = {"metadata": {"namespace": "team", "name": "pod"}}
 
 
 def status(**fields):
     return b"\x03" + json.dumps({"status": "Failure"} | fields).encode()
+
+
+SUCCESS = status(status="Success")
 
 
 def exited(code):
@@ -54,7 +61,7 @@ def cluster_that_sends(folder, messages):
 def test_it_sends_the_token_and_passes_over_empty_messages(tmp_path, monkeypatch):
     monkeypatch.setenv("http_proxy", "http://127.0.0.1:0")
     monkeypatch.setenv("no_proxy", "")
-    messages = [b"", b"\x01", b"\x01out", b"\x02err", b"\xff\x01", status(status="Success")]
+    messages = [b"", b"\x01", [b"\x01o", b"ut"], b"\x02err", b"\xff\x01", SUCCESS]
     with cluster_that_sends(tmp_path, messages) as (api, requests):
         output = list(run_in_container(api, POD, "main", ["aiu-smi", "a&b"]))
     assert output == [(Channel.STDOUT, b"out"), (Channel.STDERR, b"err")]
@@ -63,6 +70,29 @@ def test_it_sends_the_token_and_passes_over_empty_messages(tmp_path, monkeypatch
     assert url.path == "/gateway/api/v1/namespaces/team/pods/pod/exec"
     assert parse_qs(url.query)["command"] == ["aiu-smi", "a&b"]
     assert request.headers["Authorization"] == "Bearer made-up"
+
+
+def test_it_goes_through_the_proxy_of_a_cluster_that_has_one(tmp_path):
+    with (
+        cluster_that_sends(tmp_path, [b"\x01out"]) as (api, requests),
+        tunnel_to(urlsplit(api.server).port) as proxy,
+    ):
+        settings = SimpleNamespace(proxy=proxy.url, proxy_headers={"Proxy-Authorization": "x"})
+        assert list(read_messages(f"{api.server}/exec", {}, settings)) == [b"\x01out"]
+    [asked] = proxy.requests
+    assert asked.startswith(f"CONNECT {urlsplit(api.server).netloc} ")
+    assert "Proxy-Authorization: x" in asked
+    assert "Proxy-Authorization" not in requests[0].headers
+
+
+def test_a_silent_command_is_waited_for(tmp_path, monkeypatch):
+    def slowly():
+        time.sleep(0.2)
+        yield from (b"\x01late", SUCCESS)
+
+    monkeypatch.setattr("batchyard.cluster.websocket._PING_SECONDS", 0.02)
+    with cluster_that_sends(tmp_path, slowly()) as (api, _):
+        assert list(run_in_container(api, POD, "main", ["aiu-smi"])) == [(Channel.STDOUT, b"late")]
 
 
 @pytest.mark.parametrize(

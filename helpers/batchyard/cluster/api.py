@@ -2,14 +2,13 @@
 
 import json
 import re
-import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import urllib3
-from websockets.typing import Subprotocol
 
 from batchyard_jobs.errors import BatchyardError, InputError
 
@@ -17,8 +16,6 @@ Object = dict[str, Any]
 
 KUEUE_VERSION = "kueue.x-k8s.io/v1beta2"
 DRA_VERSION = "resource.k8s.io/v1"
-# For exec. They differ only in how standard input ends.
-CHANNEL_PROTOCOLS = (Subprotocol("v5.channel.k8s.io"), Subprotocol("v4.channel.k8s.io"))
 _CONNECT_SECONDS = 5
 _READ_SECONDS = 60
 _PAGE_SIZE = 500
@@ -155,52 +152,22 @@ class Api:
 
     def channels(self, path: str, query: Sequence[tuple[str, str]]) -> Iterator[tuple[int, bytes]]:
         """A WebSocket's messages as they arrive, each with the number of its channel."""
-        from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
-        from websockets.sync.client import connect
+        from websockets.exceptions import InvalidStatus, WebSocketException
 
-        settings = self._client.configuration
+        from batchyard.cluster.websocket import read_messages
+
         _, url, headers, _, _ = self._client.param_serialize(
             "GET", path, auth_settings=["BearerToken"]
         )
-        is_secure = url.startswith("https:")
+        url += f"?{urlencode(query, errors='surrogateescape')}"
         try:
-            with (
-                connect(
-                    f"ws{url.removeprefix('http')}?{urlencode(query, errors='surrogateescape')}",
-                    ssl=self._tls() if is_secure else None,
-                    server_hostname=settings.tls_server_name,
-                    proxy=settings.proxy or None,
-                    additional_headers=headers,
-                    subprotocols=CHANNEL_PROTOCOLS,
-                    compression=None,
-                    open_timeout=_READ_SECONDS,
-                    # The answer to a ping waits behind whatever a slow reader has yet to take.
-                    ping_timeout=None,
-                    close_timeout=1,
-                ) as connection,
-                suppress(ConnectionClosed),
-            ):
-                while True:
-                    if message := connection.recv(decode=False):
-                        yield message[0], message[1:]
+            for message in filter(None, read_messages(url, headers, self._client.configuration)):
+                yield message[0], message[1:]
         except InvalidStatus as error:
             refusal = _refusal(bytes(error.response.body))
             raise ApiError(error.response.status_code, refusal) from error
-        except (WebSocketException, OSError) as error:
+        except (WebSocketException, HTTPException, OSError) as error:
             raise UnreachableError(self.server, error) from error
-
-    def _tls(self) -> ssl.SSLContext:
-        settings = self._client.configuration
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if not settings.verify_ssl:
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        elif settings.ssl_ca_cert:
-            context.load_verify_locations(settings.ssl_ca_cert)
-        else:
-            context.load_default_certs()
-        if settings.cert_file:
-            context.load_cert_chain(settings.cert_file, settings.key_file)
-        return context
 
     def _json(
         self,
