@@ -6,7 +6,9 @@ from hypothesis import HealthCheck, settings
 
 from batchyard.folders import cache_folder
 from batchyard.waiting import wait_until
+from batchyard_jobs.garbage import collect_less_often
 
+collect_less_often()
 pytest.register_assert_rewrite("support")
 # In a shell's background job Ctrl-C is ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.garbage import collect_less_often
 
 
 def add_store_option(parser: argparse.ArgumentParser, flag: str, variable: str) -> None:
@@ -19,6 +20,7 @@ def run_job(work: Callable[[], None]) -> int:
     # A container's first process ignores SIGTERM unless it has a handler, and would hold its node
     # for the whole grace period. Every write is whole or absent, so there is nothing to tidy.
     signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
+    collect_less_often()
     try:
         work()
     except BatchyardError as error:

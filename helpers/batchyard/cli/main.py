@@ -26,6 +26,7 @@ from batchyard.cli.interrupts import handle_interrupts
 from batchyard.cli.options import command_group
 from batchyard.cli.output import tell
 from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.garbage import collect_less_often
 
 app = command_group("One Kubernetes cluster for several teams' batch work. Start with `demo`.")
 app.command()(demo.demo)
@@ -72,6 +73,7 @@ def _program_options(
 
 
 def main() -> None:
+    collect_less_often()
     handle_interrupts()
     try:
         try:
