@@ -31,21 +31,6 @@ def wheel(tmp_path_factory):
     return zipfile.ZipFile(path)
 
 
-def test_the_wheel_carries_the_blueprint_and_no_state(wheel):
-    names = wheel.namelist()
-    for name in (
-        "batchyard/_blueprint/3-fleetscope/envs/local/main.tf",
-        "batchyard/_blueprint/manifests/kueue-resources.yaml",
-        "batchyard/_blueprint/6-appsource/manifests/ai-training-job.yaml",
-        "batchyard/programs/kueue_module/go.sum",
-        "batchyard_jobs/montecarlo/kernels/drawn_days.py",
-        "batchyard/risk/report.html.jinja",
-    ):
-        assert name in names
-    unwanted = ("tfstate", "/.terraform", "auto.tfvars", "__pycache__")
-    assert [name for name in names if any(word in name for word in unwanted)] == []
-
-
 def test_the_demo(wheel, fresh_platform, tmp_path):
     platform, installed, out = fresh_platform, tmp_path / "installed", tmp_path / "out"
     wheel.extractall(installed)

@@ -48,7 +48,7 @@ def test_they_outlive_dropped_connections_and_restarts(platform, tmp_path):
         assert "Trying again" in finish(watcher).err
 
 
-def test_an_expired_watch_is_followed_by_a_new_listing(platform):
+def test_a_command_sits_out_a_restart_and_an_expired_watch_lists_again(platform):
     platform.remove_jobs()
     team = platform.client().team
     # With no patience at all, so that only the handling of expiry can pass this.
@@ -58,17 +58,11 @@ def test_an_expired_watch_is_followed_by_a_new_listing(platform):
     wait_until_state(job, "running")
     # A new server has no history from before its start.
     platform.kill("kube-apiserver")
+    assert len(platform.batchyard("queues", "--json").json["queues"]) == 2
     platform.wait_until_it_takes_jobs()
     change = next(change for change in changes if change.present)
     assert change.is_listing
     assert [body["metadata"]["name"] for body in change.present] == [job.name]
-
-
-def test_a_command_sits_out_a_restart_of_the_local_api_server(platform):
-    platform.remove_jobs()
-    platform.kill("kube-apiserver")
-    assert len(platform.batchyard("queues", "--json").json["queues"]) == 2
-    platform.wait_until_it_takes_jobs()
 
 
 def test_a_log_goes_on_with_the_pod_that_replaces_a_lost_one(platform, tmp_path):
