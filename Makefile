@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 CHECKOV := .venv-checkov/bin/checkov
 STAGES := 1-bootstrap 3-fleetscope 4-appfactory 5-appinfra
 
-.PHONY: install docs demo test test-quick test-install test-faults lint benchmark pins
+.PHONY: install docs demo test-programs test test-journeys test-quick test-install test-faults lint benchmark pins
 
 install: $(INSTALLED)
 
@@ -31,11 +31,16 @@ TEST_PROGRAMS := fake-gcs-server kueue-chart mongod node tofu $(addprefix terraf
 in_parallel = --numprocesses=$(1) --dist=loadgroup --no-loadscope-reorder
 
 # The programs come first, so that the tests themselves need no network.
-test: install
+test-programs: install
 	$(BIN)/batchyard local fetch
 	for program in $(TEST_PROGRAMS); do $(BIN)/batchyard which $$program || exit; done
 	$(BIN)/python tests/support/slurm_packages.py
-	$(BIN)/pytest $(call in_parallel,3) $(ARGS)
+
+test: test-programs
+	$(BIN)/pytest $(call in_parallel,3) -m "not journey" $(ARGS)
+
+test-journeys: test-programs
+	$(BIN)/pytest $(call in_parallel,3) -m journey $(ARGS)
 
 test-quick: install
 	$(BIN)/pytest $(call in_parallel,2) -q -m "not slow" $(ARGS)

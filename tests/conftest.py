@@ -44,11 +44,20 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group))
         if not _is_quick(item):
             item.add_marker(pytest.mark.slow)
+        if _is_journey(item):
+            item.add_marker(pytest.mark.journey)
 
 
 def _is_quick(item):
     is_unit = item.path.parent.name == "unit" or item.path.name == "test_manual.py"
     return is_unit and "emulator" not in item.fixturenames
+
+
+def _is_journey(item):
+    """`make test` keeps the two that a new user begins with."""
+    if item.path.parent.name == "journeys":
+        return item.path.stem not in ("test_demo", "test_init")
+    return item.path.stem.startswith("test_pages_")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,6 @@
 """Debian's Slurm, unpacked into the cache. That needs no root, and installs and starts nothing.
 
-`make test` runs this file, so that the tests themselves need no network.
+`make test-programs` runs this file, so that the tests themselves need no network.
 """
 
 import shutil
