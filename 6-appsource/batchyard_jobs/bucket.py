@@ -1,17 +1,20 @@
 """A store's objects in Cloud Storage. The client is slow to import, so it loads on first use."""
 
+import html
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from batchyard_jobs.credentials import SIGN_IN_HINT, storage_credentials
+from batchyard_jobs.credentials import access_hint, sign_in_hint, storage_credentials
 from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard_jobs.limits import LimitedBuffer, SizeLimit
 
 _BUCKET_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]")
 _RETRY_SECONDS = 60
+_LONGEST_REASON = 1000
 
 
 class Bucket:
@@ -53,9 +56,12 @@ class Bucket:
             # The console marks a folder with an object whose name ends in a slash.
             return [blob.name.removeprefix(prefix) for blob in blobs if blob.name[-1] != "/"]
 
-    def read(self, name: PurePosixPath) -> bytes:
+    def read(self, name: PurePosixPath, limit: SizeLimit) -> bytes:
+        # An object's own size says too little: one with a Content-Encoding unpacks as it comes.
+        content = LimitedBuffer(limit, self.locate(name))
         with self._explained("read", name):
-            return bytes(self._blob(name).download_as_bytes(retry=_retry()))
+            self._blob(name).download_to_file(content, retry=_retry())
+        return content.getvalue()
 
     def write(self, name: PurePosixPath, content: bytes) -> None:
         # An upload shows only once it is whole, and repeating it writes the same bytes.
@@ -77,7 +83,7 @@ class Bucket:
     @contextmanager
     def _explained(self, verb: str, name: PurePosixPath) -> Iterator[None]:
         from google.api_core import exceptions
-        from google.auth.exceptions import GoogleAuthError
+        from google.auth.exceptions import GoogleAuthError, RefreshError
         from google.cloud.storage.exceptions import DataCorruption
 
         failure = f"Cannot {verb} {self.locate(name)}"
@@ -87,17 +93,30 @@ class Bucket:
             raise InputError(
                 f"{failure}: the bucket or the object does not exist.", hint="Check the URL."
             ) from error
-        except (exceptions.Forbidden, exceptions.Unauthorized) as error:
+        except exceptions.Forbidden as error:
             # Not bad input: a new grant takes minutes to hold, so a Job's retry may succeed.
             raise BatchyardError(
-                f"{failure}: access is denied.",
-                hint=f"Check the bucket's name, and that you have a role on it. {SIGN_IN_HINT}",
+                f"{failure}: Google denies access. {_reason(error)}", hint=access_hint()
+            ) from error
+        except (exceptions.Unauthorized, RefreshError) as error:
+            raise BatchyardError(
+                f"{failure}: Google does not accept the credentials. {_reason(error)}",
+                hint=sign_in_hint(),
             ) from error
         except (exceptions.GoogleAPIError, GoogleAuthError, DataCorruption, OSError) as error:
             raise BatchyardError(
                 f"{failure}: {' '.join(str(error).split())}",
-                hint=f"Check the network, and try again. {SIGN_IN_HINT}",
+                hint="Check the network, and try again.",
             ) from error
+
+
+def _reason(error: Any) -> str:
+    """Google's own words. They are JSON, except in the answer to a download."""
+    text = error.args[0] if error.args else ""
+    with suppress(AttributeError, ValueError, LookupError, TypeError):
+        text = html.unescape(error.response.text)
+        text = error.response.json()["error"]["message"]
+    return " ".join(str(text).split())[:_LONGEST_REASON] or "It gives no reason."
 
 
 @cache

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard_jobs.limits import SizeLimit, refuse_stream
 
 
 class Folder:
@@ -26,14 +27,11 @@ class Folder:
         entries = self._path.rglob("*") if deep else self._path.iterdir()
         return [entry.relative_to(self._path).as_posix() for entry in entries if entry.is_file()]
 
-    def read(self, name: PurePosixPath) -> bytes:
-        try:
-            return (self._path / name).read_bytes()
-        except OSError as error:
-            raise InputError(
-                f"Cannot read {self.locate(name)}: {error.strerror}.",
-                hint="Check the path and its permissions.",
-            ) from error
+    def read(self, name: PurePosixPath, limit: SizeLimit) -> bytes:
+        # With no name, the user has given this very path, which may be a pipe.
+        if name.parts:
+            refuse_stream(self._path / name)
+        return limit.read_file(self._path / name)
 
     def write(self, name: PurePosixPath, content: bytes) -> None:
         try:

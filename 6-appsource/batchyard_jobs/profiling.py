@@ -20,6 +20,7 @@ import time
 from http.client import HTTPException
 from pathlib import Path
 from typing import NoReturn
+from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener, urlopen
 
@@ -109,7 +110,9 @@ def _save(location: str, content: bytes) -> None:
     try:
         (_upload if location.startswith("gs://") else _write)(location, content)
     except (OSError, HTTPException) as error:
-        _fail(f"Cannot write {location}: {error}.", "Check that the job may write there.", 1)
+        reason = error.read(1000).decode(errors="replace") if isinstance(error, HTTPError) else ""
+        message = " ".join([f"Cannot write {location}: {error}.", *reason.split()])
+        _fail(message, "Check that the job may write there.", 1)
 
 
 def _write(location: str, content: bytes) -> None:

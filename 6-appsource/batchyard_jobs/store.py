@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from batchyard_jobs import limits
 from batchyard_jobs.bucket import Bucket
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.folder import Folder
+from batchyard_jobs.limits import SizeLimit
+from batchyard_jobs.nesting import from_json
 
 # The variables through which a team's ConfigMap gives a job its stores.
 DATA_VARIABLE = "BATCHYARD_DATA"
@@ -23,8 +26,8 @@ def is_url(location: str | Path) -> bool:
     return _URL.match(str(location)) is not None
 
 
-def read_object(location: str | Path) -> bytes:
-    return Store(location).read("")
+def read_object(location: str | Path, limit: SizeLimit) -> bytes:
+    return Store(location).read("", limit)
 
 
 class Store:
@@ -54,8 +57,8 @@ class Store:
         """The objects at any depth, sorted."""
         return sorted(key for key in self._place.names(deep=True) if not _is_hidden(key))
 
-    def read(self, key: str) -> bytes:
-        return self._place.read(self._name(key))
+    def read(self, key: str, limit: SizeLimit = limits.STORED) -> bytes:
+        return self._place.read(self._name(key), limit)
 
     def write(self, key: str, content: bytes | str) -> None:
         self._place.write(
@@ -73,7 +76,7 @@ class Store:
     def read_document(self, key: str, *, format_version: int) -> dict[str, Any]:
         """A JSON object whose format is no newer than the caller understands."""
         with self.reading(key):
-            document: dict[str, Any] = json.loads(self.read(key))
+            document: dict[str, Any] = from_json(self.read(key, limits.DOCUMENT), self.locate(key))
             self.require_known_format(key, document, format_version=format_version)
         return document
 

@@ -11,6 +11,7 @@ from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
 from batchyard.progress import SILENT, Progress
+from batchyard_jobs import limits
 from batchyard_jobs.errors import BatchyardError, InputError
 from batchyard_jobs.store import Store, read_object
 from batchyard_jobs.training import idx
@@ -59,7 +60,7 @@ def stage_mnist(
     origin = _Source(source, checksums, progress)
     data.require_writable()
     folder = data.within(DIGITS_FOLDER)
-    present = folder.read(DIGITS_FILE) if folder.exists(DIGITS_FILE) else None
+    present = folder.read(DIGITS_FILE, limits.DIGITS) if folder.exists(DIGITS_FILE) else None
     if present is not None and origin.accepts(DIGITS_FILE, present):
         content = present
     else:
@@ -133,10 +134,10 @@ class _Source:
         if idx.is_idx_name(path.name) and place.exists(""):
             return idx.read_files(Store(path.parent))
         if place.exists("") or path.suffix == ".npz":
-            return {DIGITS_FILE: read_object(self._location)}
+            return {DIGITS_FILE: read_object(self._location, limits.DIGITS)}
         if any(map(idx.is_idx_name, place.names())):
             return idx.read_files(place)
-        return {DIGITS_FILE: place.read(DIGITS_FILE)}
+        return {DIGITS_FILE: place.read(DIGITS_FILE, limits.DIGITS)}
 
     def _from_web(self) -> dict[str, bytes]:
         try:
@@ -151,7 +152,7 @@ class _Source:
 
     def _get(self, url: str) -> bytes:
         hint = "Try again, or fetch it another way and name the copy with --source."
-        content = bytearray()
+        content = limits.LimitedBuffer(limits.DIGITS, url)
         try:
             with requests.Session() as session:
                 session.mount(url, HTTPAdapter(max_retries=_RETRIES))
@@ -159,15 +160,13 @@ class _Source:
                 if not reply.ok:
                     raise BatchyardError(f"{url} answered HTTP {reply.status_code}.", hint=hint)
                 for chunk in reply.iter_content(2**18):
-                    content += chunk
-                    self._progress.detail(f"{len(content) / 1e6:.1f} MB")
-                    if len(content) > idx.SIZE_LIMIT:
-                        raise BatchyardError(f"{url} is far larger than MNIST.", hint=hint)
+                    content.write(chunk)
+                    self._progress.detail(f"{content.tell() / 1e6:.1f} MB")
         except requests.exceptions.InvalidURL:
             raise
         except requests.RequestException as error:
             raise BatchyardError(f"Cannot fetch {url}: {_root_cause(error)}.", hint=hint) from error
-        return bytes(content)
+        return content.getvalue()
 
     def _mismatch(self, name: str, content: bytes) -> BatchyardError:
         what = self._location if name == DIGITS_FILE else f"{name} in {self._location}, unpacked,"

@@ -1,6 +1,7 @@
 """Prices and portfolios in .xlsx workbooks."""
 
 import zipfile
+from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
@@ -11,8 +12,8 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from batchyard import InputError
 from batchyard.market.portfolios.reading import read_portfolio
 from batchyard.market.prices.reading import read_prices
-from batchyard.market.tables import workbook
 from batchyard.workloads.risk import load_inputs
+from batchyard_jobs import limits
 from support.market import adjusted_by_day
 
 FIRST, SECOND = date(2024, 3, 4), date(2024, 3, 5)
@@ -168,7 +169,7 @@ def test_a_sheet_that_defines_entities_is_refused(save):
 
 
 def test_a_small_file_that_unpacks_beyond_the_limit_is_refused(save, monkeypatch):
-    monkeypatch.setattr(workbook, "SIZE_LIMIT", 2**20)
+    monkeypatch.setattr(limits, "TABLE", replace(limits.TABLE, size=2**20))
     path = save(book_of(Sheet1=PRICES), ("</sheetData>", " " * 2**20 + "</sheetData>"))
     assert path.stat().st_size < 2**14
     with pytest.raises(InputError, match="unpacks to more than 1 MiB"):

@@ -11,9 +11,9 @@ from batchyard import InputError
 from batchyard.market.prices.layout import Columns
 from batchyard.market.prices.reading import read_prices, series_by_ticker, stored_prices
 from batchyard.market.prices.stored import PriceRecord, write_record
-from batchyard.market.tables.rows import SIZE_LIMIT
 from batchyard.market.tables.table import parse_table
 from batchyard.workloads.risk import load_inputs
+from batchyard_jobs import limits
 from batchyard_jobs.store import Store
 from support.market import adjusted_by_day, random_returns, trading_days, write_prices
 
@@ -231,7 +231,7 @@ def test_a_late_row_settles_the_dates_and_the_decimal_mark_of_all():
 
 def test_a_file_beyond_the_limit_is_refused(tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(SIZE_LIMIT + 1)
+        file.truncate(limits.TABLE.size + 1)
     with pytest.raises(InputError, match="larger than 512 MiB"):
         read_prices([tmp_path / "large.csv"])
     with pytest.raises(InputError, match="a line of over 4,000,000 characters"):

@@ -119,7 +119,7 @@ def test_what_is_missing_is_unknown_and_not_zero(tmp_path):
         ("pmc_perf.csv", lambda it: it.replace(b"Kernel_N", b"KernelN"), "no column Kernel_Name"),
         ("pmc_perf.csv", lambda it: it[:-20], "Row #4: Expected"),
         ("pmc_perf.csv", lambda it: it.splitlines(True)[0], "has no dispatches"),
-        ("pmc_perf.csv.gz", lambda it: it[:-20], "Cannot read .*pmc_perf.csv.gz"),
+        ("pmc_perf.csv.gz", lambda it: it[:-20], "pmc_perf.csv.gz is damaged"),
         ("sysinfo.csv", lambda it: it.replace(b"2048", b"fast"), "hbm_bw is 'fast'"),
         ("sysinfo.csv", lambda it: b"", "gives no gpu_model"),
     ],

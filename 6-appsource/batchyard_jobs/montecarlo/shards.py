@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from batchyard_jobs.errors import BatchyardError
 from batchyard_jobs.montecarlo.manifest import versions
 from batchyard_jobs.montecarlo.settings import RunSettings
+from batchyard_jobs.nesting import from_json
 from batchyard_jobs.store import Store
 
 FORMAT_VERSION = 1
@@ -86,11 +87,14 @@ class Shards:
         try:
             source = pa.BufferReader(self.store.read(key))
             file = pq.ParquetFile(source, page_checksum_verification=True)
-            about = json.loads((file.schema_arrow.metadata or {})[b"batchyard"])
-            column = file.read(use_threads=False)["loss"].combine_chunks()
-            found = (about["run"], about["shard"], len(column), column.type)
-            if found != (self.digest, shard, len(paths), pa.float64()):
+            metadata = (file.schema_arrow.metadata or {})[b"batchyard"]
+            about = from_json(metadata, self.store.locate(key))
+            # Before the rows are read, as a small file can hold billions of them.
+            found = (about["run"], about["shard"], file.metadata.num_rows)
+            kind = file.schema_arrow.field("loss").type
+            if (*found, kind) != (self.digest, shard, len(paths), pa.float64()):
                 raise ValueError("it belongs to another run or shard")
+            column = file.read(["loss"], use_threads=False)["loss"].combine_chunks()
             return np.from_dlpack(column), float(about["seconds"])
         except (ValueError, KeyError, TypeError, OSError, pa.ArrowException) as error:
             raise _UnusableShardError(

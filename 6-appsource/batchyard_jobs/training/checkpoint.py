@@ -2,16 +2,17 @@
 
 import io
 import json
-import zipfile
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import from_json
 from batchyard_jobs.store import Store
+from batchyard_jobs.training.npz import arrays_in
 
 FORMAT_VERSION = 1
 CHECKPOINT = "checkpoint.npz"
@@ -43,14 +44,15 @@ class Checkpoint:
         """The stored one, or else that of a run which has not begun."""
         if not store.exists(CHECKPOINT):
             return cls(origin, [], 0.0, [])
-        place = store.locate(CHECKPOINT)
+        place, content = store.locate(CHECKPOINT), store.read(CHECKPOINT, limits.CHECKPOINT)
         try:
-            with np.load(io.BytesIO(store.read(CHECKPOINT))) as file:
-                about = json.loads(str(file["about"]))
+            with arrays_in(content, place, limits.CHECKPOINT) as file:
+                limits.CHECKPOINT.require_zip(file.zip.infolist() if file.zip else [], place)
+                about = from_json(str(file["about"]), place)
                 store.require_known_format(CHECKPOINT, about, format_version=FORMAT_VERSION)
                 variables = [file[f"arr_{number}"] for number in range(len(file) - 1)]
             stored = cls(dict(about["origin"]), about["history"], about["seconds"], variables)
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except (ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"{place} is damaged, or batchyard did not write it.",
                 hint="Restore it, or move it away to train from the first epoch.",

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store, read_object
 from batchyard_jobs.training import idx
+from batchyard_jobs.training.npz import arrays_in
 
 DIGITS_FOLDER = "mnist"
 DIGITS_FILE = "mnist.npz"
@@ -83,7 +83,7 @@ def digits_at(location: Path) -> Digits:
     if idx.is_idx_name(location.name) and place.exists(""):
         return _read_idx(Store(location.parent))
     if place.exists("") or location.suffix == ".npz":
-        return decode_digits(read_object(location), source=place.locate())
+        return decode_digits(read_object(location, limits.DIGITS), source=place.locate())
     if digits := digits_in(place) or digits_in(place.within(DIGITS_FOLDER)):
         return digits
     raise InputError(
@@ -97,7 +97,8 @@ def digits_in(folder: Store) -> Digits | None:
     from_idx = _read_idx(folder) if any(map(idx.is_idx_name, names)) else None
     if DIGITS_FILE not in names:
         return from_idx
-    from_npz = decode_digits(folder.read(DIGITS_FILE), source=folder.locate(DIGITS_FILE))
+    content = folder.read(DIGITS_FILE, limits.DIGITS)
+    from_npz = decode_digits(content, source=folder.locate(DIGITS_FILE))
     if from_idx is None or from_idx.fingerprint == from_npz.fingerprint:
         return from_npz
     if from_npz.is_sample:
@@ -125,11 +126,9 @@ def decode_idx(files: Mapping[str, bytes], *, source: str) -> Digits:
 
 def decode_digits(content: bytes, *, source: str) -> Digits:
     try:
-        if not zipfile.is_zipfile(io.BytesIO(content)):
-            raise ValueError("it is not a whole .npz file")
-        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        with arrays_in(content, source, limits.DIGITS) as arrays:
             train, test = _split(arrays, "train"), _split(arrays, "test")
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except ValueError as error:
         raise InputError(f"Cannot train on {source}: {error}.", hint=_LAYOUT) from error
     return Digits(train, test, hashlib.sha256(content).hexdigest())
 

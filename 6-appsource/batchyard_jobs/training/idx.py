@@ -1,15 +1,14 @@
 """MNIST's own format: four IDX files, gzipped or not."""
 
 import gzip
-import io
 import math
 import re
 import struct
-import zlib
 
 import numpy as np
 from numpy.typing import NDArray
 
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store
 
@@ -20,8 +19,6 @@ FILES = {
     "t10k-images-idx3-ubyte": "x_test",
     "t10k-labels-idx1-ubyte": "y_test",
 }
-# Over a million images. MNIST's largest file has 45 MiB.
-SIZE_LIMIT = 2**30
 _GZIP = b"\x1f\x8b"
 _UNSIGNED_BYTES = b"\0\0\x08"
 
@@ -40,24 +37,17 @@ def read_files(folder: Store) -> dict[str, bytes]:
             hint="Put all four IDX files there, gzipped or not.",
         )
     return {
-        name: unpack(folder.read(found[name]), source=folder.locate(found[name])) for name in FILES
+        name: unpack(folder.read(found[name], limits.DIGITS), source=folder.locate(found[name]))
+        for name in FILES
     }
 
 
 def unpack(content: bytes, *, source: str) -> bytes:
     """Goes by the content, as browsers unpack a download and leave its name."""
-    if content.startswith(_GZIP):
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(SIZE_LIMIT + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(
-                f"{source} is damaged: {error}.", hint="Download or copy it again."
-            ) from error
-    if len(content) > SIZE_LIMIT:
-        raise InputError(
-            f"{source} holds more than {SIZE_LIMIT >> 20:,} MiB.", hint="Train on fewer images."
-        )
-    return content
+    if not content.startswith(_GZIP):
+        return content
+    limits.DIGITS.require_gzip(content, source)
+    return gzip.decompress(content)
 
 
 def decode(content: bytes, name: str) -> NDArray[np.uint8]:

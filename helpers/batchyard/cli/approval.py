@@ -11,6 +11,8 @@ from batchyard_jobs.errors import InputError
 if TYPE_CHECKING:
     from batchyard.cloud.changes import Summary
 
+_LONGEST_ANSWER = 1000
+
 
 def show_summaries(summaries: "list[Summary]") -> None:
     if not summaries:
@@ -49,7 +51,7 @@ class Question:
             file=sys.stderr,
             flush=True,
         )
-        answer = sys.stdin.readline() if sys.stdin else ""
+        answer = sys.stdin.readline(_LONGEST_ANSWER) if sys.stdin else ""
         if not answer:
             tell("")
             raise InputError(

@@ -23,7 +23,7 @@ from batchyard.local.components import Daemons
 from batchyard.local.layout import Layout
 from batchyard.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError
-from batchyard_jobs.credentials import SIGN_IN_HINT, google_credentials
+from batchyard_jobs.credentials import google_credentials, sign_in_hint
 from batchyard_jobs.errors import BatchyardError
 
 
@@ -61,7 +61,7 @@ def _credentials() -> Generator[Finding, None, Any]:
     except BatchyardError as error:
         yield failed("credentials", error.message, error.hint)
     except GoogleAuthError as error:
-        yield failed("credentials", f"They give no token: {error}", SIGN_IN_HINT)
+        yield failed("credentials", f"They give no token: {error}", sign_in_hint())
     else:
         yield passed("credentials", "There is a token for Google.")
         return credentials

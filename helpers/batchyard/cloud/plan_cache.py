@@ -7,7 +7,10 @@ from pathlib import Path
 from batchyard.blueprint import Blueprint
 from batchyard.cloud.roots import Root
 from batchyard.terraform.runner import Plan
+from batchyard_jobs import limits
 from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import from_json
 
 _FORMAT_VERSION = 1
 
@@ -20,8 +23,8 @@ class PlanCache:
 
     def find(self, root: Root, fingerprint: str) -> Plan | None:
         path = self._path(root)
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            kept = json.loads(path.read_bytes())
+        with suppress(OSError, ValueError, LookupError, TypeError, InputError):
+            kept = from_json(limits.DOCUMENT.read_file(path), path)
             if (kept["format_version"], kept["fingerprint"]) == (_FORMAT_VERSION, fingerprint):
                 return Plan(path, kept["plan"])
         return None

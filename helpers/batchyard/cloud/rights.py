@@ -7,9 +7,11 @@ from typing import Any
 import requests
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import AuthorizedSession
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from batchyard.findings import Finding, failed, passed
-from batchyard_jobs.credentials import SIGN_IN_HINT
+from batchyard_jobs.credentials import sign_in_hint
 from batchyard_jobs.errors import BatchyardError
 
 # The Google provider reads the same variables, for private endpoints.
@@ -19,6 +21,16 @@ _ENDPOINTS = {
     "SECRET_MANAGER": "https://secretmanager.googleapis.com/v1/",
 }
 _TIMEOUT_SECONDS = 20
+_WHILE_BUSY = Retry(
+    total=4,
+    connect=0,
+    read=0,
+    status_forcelist=[429],
+    allowed_methods=None,
+    backoff_factor=0.5,
+    retry_after_max=15,
+    raise_on_status=False,
+)
 
 # Each permission, and a role that has it.
 FOLDER_RIGHTS = {
@@ -38,6 +50,8 @@ PROJECT_RIGHTS = {
 class Google:
     def __init__(self, credentials: Any) -> None:
         self._session = AuthorizedSession(credentials, refresh_status_codes=())
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=_WHILE_BUSY))
 
     def permission_findings(self, needs: Mapping[str, Any]) -> Iterator[Finding]:
         """`needs` is the first root's output of that name."""
@@ -93,7 +107,7 @@ class Google:
             response = self._session.request(method, url, json=body, timeout=_TIMEOUT_SECONDS)
             answer = dict(response.json())
         except GoogleAuthError as error:
-            raise BatchyardError(f"Cannot sign in: {error}", hint=SIGN_IN_HINT) from error
+            raise BatchyardError(f"Cannot sign in: {error}", hint=sign_in_hint()) from error
         except (requests.RequestException, ValueError, TypeError) as error:
             raise BatchyardError(
                 f"Google did not answer about {resource}: {type(error).__name__}.",
@@ -102,9 +116,8 @@ class Google:
         if response.ok:
             return answer
         cause = answer.get("error", {}).get("message")
+        hints = {401: sign_in_hint(), 429: "Google is asked too often. Try again in a minute."}
         raise BatchyardError(
             f"Google refused the question about {resource}: {cause}",
-            hint=SIGN_IN_HINT
-            if response.status_code == 401
-            else "Check its id, and your rights on it.",
+            hint=hints.get(response.status_code, "Check its id, and your rights on it."),
         )

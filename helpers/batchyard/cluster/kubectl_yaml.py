@@ -6,16 +6,18 @@ from typing import Any
 import yaml
 
 from batchyard.cluster.api import Object
+from batchyard.yaml_limits import SafeLoader, require_bounded_yaml
+from batchyard_jobs.nesting import Tally
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _Loader(SafeLoader):  # type: ignore[misc, valid-type]
     """As kubectl reads YAML: a date and 12:30 stay text, and no key may be repeated."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         # Two Jobs with no --- between them would otherwise be read as the second alone.
         seen = set()
-        for key, _ in node.value:
-            if (text := str(key.value)) in seen and text != "<<":
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if (text := key.value) in seen and text != "<<":
                 problem = f"the key {text} is repeated"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(text)
@@ -48,6 +50,7 @@ def as_yaml(manifests: list[Object]) -> str:
     return yaml.dump_all(manifests, Dumper=_Dumper, sort_keys=False)
 
 
-def from_yaml(content: bytes) -> list[Any]:
-    """Its documents. Raises YAMLError or ValueError."""
+def from_yaml(content: bytes, source: str, tally: Tally) -> list[Any]:
+    """Its documents. Raises YAMLError, or for a wrong tag ValueError or LookupError."""
+    require_bounded_yaml(content, source, tally)
     return list(yaml.load_all(content, _Loader))

@@ -11,7 +11,10 @@ import yaml
 
 from batchyard.cluster.api import Object
 from batchyard.cluster.kubectl_yaml import from_yaml
+from batchyard.yaml_limits import yaml_problem
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import Tally, from_json, require_shallow
 from batchyard_jobs.store import read_object
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -52,34 +55,37 @@ def read_manifests(sources: Sequence[str | Path | Object]) -> list[tuple[str, Ob
 def _documents_by_source(
     sources: Sequence[str | Path | Object],
 ) -> Iterator[tuple[str, list[Any]]]:
+    tally = Tally(limits.MANIFESTS)
     for number, source in enumerate(sources, start=1):
         if isinstance(source, dict):
-            yield f"Manifest {number}", [source]
+            require_shallow(source, name := f"Manifest {number}", tally)
+            yield name, [source]
         elif str(source) == "-":
-            yield "Standard input", _parsed(sys.stdin.buffer.read(), "Standard input")
+            content = limits.MANIFESTS.read_stream(sys.stdin.buffer, name := "Standard input")
+            yield name, _parsed(content, name, tally)
         else:
             for file in _files_at(Path(source)):
-                yield str(file), _parsed(read_object(file), str(file))
+                yield str(file), _parsed(read_object(file, limits.MANIFESTS), str(file), tally)
 
 
 def _files_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     # Editors and macOS leave hidden files with the same ending.
-    return sorted(it for it in path.glob("[!.]*") if it.suffix.lower() in _SUFFIXES)
+    files = sorted(it for it in path.glob("[!.]*") if it.suffix.lower() in _SUFFIXES)
+    for file in files:
+        limits.refuse_stream(file)
+    return files
 
 
-def _parsed(content: bytes, source: str) -> list[Any]:
+def _parsed(content: bytes, source: str, tally: Tally) -> list[Any]:
     # Not all JSON is YAML: tabs, and escapes of characters outside the basic plane.
     with suppress(ValueError):
-        return [json.loads(content)]
+        return [from_json(content, source, tally)]
     try:
-        return from_yaml(content)
-    except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{source}, line {mark.line + 1}" if mark else source
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise InputError(f"{place}: This is not YAML: {problem}.", hint=_CORRECT) from error
+        return from_yaml(content, source, tally)
+    except (yaml.YAMLError, ValueError, LookupError) as error:
+        raise InputError(yaml_problem(error, source), hint=_CORRECT) from error
 
 
 def _unwrapped(document: Any) -> list[Any]:
@@ -91,7 +97,7 @@ def _unwrapped(document: Any) -> list[Any]:
 def _checked(body: Any, place: str) -> Object:
     kind = body.get("kind") if isinstance(body, dict) else None
     if kind != "Job":
-        what = f"a {kind}" if kind else "not a Kubernetes object"
+        what = f"a {kind}" if kind and isinstance(kind, str) else "not a Kubernetes object"
         raise InputError(
             f"{place}: This is {what}, and only Jobs can be submitted.",
             hint="Apply other objects with kubectl.",

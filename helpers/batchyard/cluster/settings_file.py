@@ -14,7 +14,9 @@ from batchyard.cluster.job_spec import (
     restricted_pod,
     retry_fields,
 )
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import DEEPEST, parsing, require_shallow, too_deep
 from batchyard_jobs.store import read_object
 
 _TEXT, _COUNT, _FLAG, _WORDS, _TABLE = (
@@ -38,6 +40,12 @@ _KEYS = {
 _GROUPS = ("container", "volume", "volume_mount")
 _IGNORED = "dynaconf_merge"
 _GCSFUSE_DRIVER = "gcsfuse.csi.storage.gke.io"
+# One that is left open runs to its line's or the file's end, so that nothing is scanned twice.
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*"?|#[^\n]*'
+    r"|'''.*?(?:'{3,5}|\Z)|'[^'\n]*'?",
+    re.DOTALL,
+)
 
 
 def read_settings(file: Path) -> Object:
@@ -48,6 +56,8 @@ def read_settings(file: Path) -> Object:
         )
     parallelism = settings.get("parallelism", 1)
     mode = settings.get("completion_mode", "Indexed")
+    completions = settings.get("completions", parallelism)
+    indexes = completions if mode == "Indexed" else None
     return {
         "apiVersion": "batch/v1",
         "kind": "Job",
@@ -57,9 +67,9 @@ def read_settings(file: Path) -> Object:
         },
         "spec": {
             "completionMode": mode,
-            "completions": settings.get("completions", parallelism),
+            "completions": completions,
             "parallelism": parallelism,
-            **retry_fields(settings.get("backoff_limit", 0), is_indexed=mode == "Indexed"),
+            **retry_fields(settings.get("backoff_limit", 0), indexes=indexes),
             "template": _template(settings, file),
         },
     }
@@ -96,7 +106,7 @@ def _renamed(settings: Object, **fields: str) -> Object:
 
 def _section(file: Path) -> Object:
     try:
-        document = tomllib.loads(read_object(file).decode("utf-8-sig"))
+        document = _toml(read_object(file, limits.SETTINGS).decode("utf-8-sig"), file)
     except ValueError as error:
         raise InputError(
             f"{file} is not TOML in UTF-8: {error}.", hint="Correct the file, and save it as UTF-8."
@@ -108,6 +118,17 @@ def _section(file: Path) -> Object:
             hint="Put every setting under [default].",
         )
     return dict(document["default"])
+
+
+def _toml(text: str, file: Path) -> Object:
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    words = re.split(r"[^\w. \t-]", _STRING_OR_COMMENT.sub("", text))
+    if any(word.count(".") >= DEEPEST for word in words):
+        raise too_deep(file)
+    with parsing(file):
+        document = tomllib.loads(text)
+    require_shallow(document, file)
+    return document
 
 
 def _entries(table: Object) -> Iterator[tuple[str, Any]]:

@@ -6,7 +6,6 @@ each dispatch, and a long one a row for each dispatch and counter.
 
 import csv
 import re
-import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from batchyard.profiles.workload import AS_WRITTEN, Workload, is_gzipped, text_of
+from batchyard.profiles.workload import AS_WRITTEN, Workload, is_gzipped, lines_of
 from batchyard.wording import listed
 from batchyard_jobs.errors import InputError
 
@@ -80,7 +79,7 @@ def _read(workload: Workload, table: str, wanted: Collection[str]) -> pa.Table:
     """In the long shape, with each pass's durations as one more counter."""
     source, content = workload.locate(table), workload.content(table)
     try:
-        header = next(filter(any, csv.reader(text_of(content))), [])
+        header = next(filter(any, csv.reader(lines_of(content))), [])
         is_long = _COUNTER in header or _VALUE in header
         needed = [_KERNEL, _ID, _START, _END, *([_COUNTER, _VALUE] if is_long else [])]
         if missing := [column for column in needed if column not in header]:
@@ -95,7 +94,7 @@ def _read(workload: Workload, table: str, wanted: Collection[str]) -> pa.Table:
             for batch in _batches(content, needed, counters)
             for part in _split(batch, wanted, counters)
         ]
-    except (pa.ArrowException, csv.Error, OSError, EOFError, zlib.error) as error:
+    except (pa.ArrowException, csv.Error, OSError) as error:
         raise InputError(f"Cannot read {source}: {error}.", hint=AS_WRITTEN) from error
     return _in_turns(parts, source)
 

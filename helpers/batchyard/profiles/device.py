@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 
 from batchyard.profiles.workload import AS_WRITTEN, Workload
@@ -10,6 +11,8 @@ from batchyard_jobs.errors import InputError
 
 # A counter's name to what each of its events is worth.
 Weights = Mapping[str, float]
+
+_MOST_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class SystemInfo:
 
     def __init__(self, workload: Workload) -> None:
         self._workload = workload
-        rows = list(workload.rows("sysinfo")) if "sysinfo" in workload.tables else []
+        rows = _few_rows(workload, "sysinfo") if "sysinfo" in workload.tables else []
         self._row = rows[0] if rows else {}
         if not (self._row.get("gpu_model") and self._row.get("gpu_arch")):
             raise InputError(
@@ -109,7 +112,7 @@ class SystemInfo:
         """roofline.csv has a row for each GPU of the machine."""
         if "roofline" not in self._workload.tables:
             return {}
-        rows, source = list(self._workload.rows("roofline")), self._workload.locate("roofline")
+        rows, source = _few_rows(self._workload, "roofline"), self._workload.locate("roofline")
         columns = {key: f"MFMA{key.split('_')[1].upper()}Flops" for key in peaks}
         columns |= {"valu_gflops": "FP32Flops", "hbm_gbps": "HBMBw"}
         found = {
@@ -120,6 +123,16 @@ class SystemInfo:
 
     def _number(self, column: str) -> float | None:
         return _positive(self._row, column, self._workload.locate("sysinfo"))
+
+
+def _few_rows(workload: Workload, table: str) -> list[dict[str, str]]:
+    rows = list(islice(workload.rows(table), _MOST_ROWS + 1))
+    if len(rows) > _MOST_ROWS:
+        raise InputError(
+            f"{workload.locate(table)} has over {_MOST_ROWS:,} rows, and needs one for each GPU.",
+            hint=AS_WRITTEN,
+        )
+    return rows
 
 
 def _positive(row: Mapping[str, str], column: str, source: str) -> float | None:

@@ -4,11 +4,11 @@ import csv
 import gzip
 import hashlib
 import io
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from batchyard.wording import listed
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.profiling import PROFILES, RECEIPT, RECEIPT_FORMAT, SYSINFO
 from batchyard_jobs.store import Store
@@ -34,27 +34,34 @@ class Workload:
     def locate(self, table: str) -> str:
         return self.store.locate(self.tables[table])
 
+    @property
+    def files(self) -> list[str]:
+        """Where all that may be read of it is."""
+        return [*map(self.locate, self.tables), self.store.locate(RECEIPT)]
+
     def content(self, table: str) -> bytes:
         """As stored, so perhaps gzipped."""
         name = self.tables[table]
-        content = self.store.read(name)
+        content = self.store.read(name, limits.PROFILE)
         if self._digests and self._digests[name] != hashlib.sha256(content).hexdigest():
             raise InputError(
                 f"{self.locate(table)} has changed since the job saved it.",
                 hint=f"Profile again. To read the folder as it is, delete its {RECEIPT}.",
             )
+        if is_gzipped(content):
+            limits.PROFILE.require_gzip(content, self.locate(table))
         return content
 
     def rows(self, table: str) -> Iterator[dict[str, str]]:
         source = self.locate(table)
-        reader = csv.reader(text_of(self.content(table)), skipinitialspace=True, strict=True)
+        reader = csv.reader(lines_of(self.content(table)), skipinitialspace=True, strict=True)
         try:
             header = [heading.strip() for heading in next(filter(any, reader), [])]
             for cells in filter(any, reader):
                 if len(cells) != len(header):
                     raise csv.Error(f"it has {len(cells)} cells, and the header {len(header)}")
                 yield dict(zip(header, map(str.strip, cells), strict=True))
-        except (csv.Error, OSError, EOFError, zlib.error) as error:
+        except csv.Error as error:
             place = f"{source}, line {max(reader.line_num, 1)}"
             raise InputError(f"{place}: {error}.", hint=AS_WRITTEN) from error
 
@@ -76,9 +83,13 @@ def is_gzipped(content: bytes) -> bool:
     return content.startswith(b"\x1f\x8b")
 
 
-def text_of(content: bytes) -> io.TextIOWrapper:
+def lines_of(content: bytes) -> Iterator[str]:
     stream = gzip.open(io.BytesIO(content)) if is_gzipped(content) else io.BytesIO(content)  # noqa: SIM115
-    return io.TextIOWrapper(stream, "utf-8-sig", errors="replace", newline="")
+    text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace", newline="")
+    while line := text.readline(limits.LONGEST_LINE + 1):
+        if len(line) > limits.LONGEST_LINE:
+            raise csv.Error(f"a line has over {limits.LONGEST_LINE:,} characters")
+        yield line
 
 
 def open_workload(location: str | Path | Store) -> Workload:

@@ -2,9 +2,9 @@
 
 import re
 from itertools import product
-from math import prod
 
 MOST_NAMES = 65_536
+_LONGEST_NAME = 1024
 _NAME = re.compile(r"(?:[^\s,\[\]]|\[[^\[\]]*\])+", re.ASCII)
 _RANGE = re.compile(r"(\d{1,18})(?:-(\d{1,18}))?", re.ASCII)
 
@@ -15,10 +15,13 @@ def expand(text: str) -> list[str]:
         raise ValueError("has a bracket with no partner")
     names: list[str] = []
     for name in _NAME.findall(text):
-        # What was in brackets is at the odd places.
-        parts = re.split(r"\[(.*?)\]", name)
-        choices = [_numbers(part) if place % 2 else [part] for place, part in enumerate(parts)]
-        _require_few(len(names) + prod(map(len, choices)))
+        choices, count, length = [], 1, 0
+        for place, part in enumerate(re.split(r"\[(.*?)\]", name)):
+            # What was in brackets is at the odd places.
+            choices.append(choice := _numbers(part) if place % 2 else [part])
+            _require_few(len(names) + (count := count * len(choice)))
+            if (length := length + len(choice[-1])) > _LONGEST_NAME:
+                raise ValueError(f"has a name of over {_LONGEST_NAME:,} characters")
         names += map("".join, product(*choices))
     return names
 

@@ -45,7 +45,7 @@ def nodes_of(slurm_conf: ConfFile) -> dict[str, Node]:
 def gpus_in(gres: str) -> Counter[str]:
     """By type, or by "" with none, from a list such as `gpu:t4:2(S:0-1),nic:1`."""
     gpus: Counter[str] = Counter()
-    for item in re.sub(r"\(.*?\)", "", gres).split(","):
+    for item in re.sub(r"\([^()]*\)", "", gres).split(","):
         name, *parts = (part for part in item.split(":") if part != "no_consume")
         if name == "gpu":
             count = 1

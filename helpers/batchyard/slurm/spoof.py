@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from batchyard.slurm.options import node_names, require_count, require_type, this_machine
+from batchyard_jobs import limits
 from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
 
@@ -100,7 +101,7 @@ def _require_ours(files: list[Path], devices: list[Path]) -> None:
 def _is_our_file(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
-    content = path.read_bytes()
+    content = limits.SLURM.read_file(path)
     return content == _signed(content.partition(b"\n")[2])
 
 

@@ -8,13 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from batchyard.slurm.hostlist import expand
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import DEEPEST, Tally
 
 _PAIR = re.compile(r'\s*([\w.]+)\s*[-+*/]?=\s*(?:"([^"]*)"|(\S+))(?:\s+|$)', re.ASCII)
 _INCLUDE = re.compile(r"include\s+(\S+)\s*", re.ASCII | re.IGNORECASE)
 # A backslash keeps the next character, and alone at the end it joins the next line.
 _CODE = re.compile(r"((?:[^\\#]|\\\S|\\\s(?=\s*[^\s#]))*)(\\)?", re.ASCII)
 _BLANKS = " \t\r\f\v"
+_MOST_FILES = 10_000
 
 
 class RefusedLineError(InputError):
@@ -30,6 +33,8 @@ class Line:
     where: str
     # By key in lower case, in the line's order.
     values: dict[str, str]
+    # Its file's.
+    tally: Tally
 
     @property
     def kind(self) -> str:
@@ -37,10 +42,12 @@ class Line:
 
     def names(self, key: str) -> list[str]:
         try:
-            return expand(self.values.get(key, ""))
+            names = expand(self.values.get(key, ""))
         except ValueError as error:
-            message = f"{self.values[key]} {error}."
+            message = f"{self.values[key][:200]} {error}."
             raise RefusedLineError(self.where, message, hint="Correct the list.") from None
+        self.tally.add(self.where, values=len(names), characters=sum(map(len, names)))
+        return names
 
 
 @dataclass
@@ -48,6 +55,10 @@ class ConfFile:
     lines: list[Line] = field(default_factory=list)
     # The file, and those that it includes.
     paths: list[Path] = field(default_factory=list)
+    # Of all those files.
+    size: int = 0
+    # Of the names that its ranges stand for.
+    tally: Tally = field(default_factory=lambda: Tally(limits.SLURM))
 
     def last(self, key: str) -> Line | None:
         """The line that counts, of those that start with `key`."""
@@ -67,10 +78,20 @@ def read_conf(path: Path) -> ConfFile:
 def _read_into(conf: ConfFile, path: Path, *, including: tuple[Path, ...]) -> None:
     conf.paths.append(path)
     including = (*including, path.resolve())
-    for number, text in _joined_lines(_text_of(path)):
+    if len(including) > DEEPEST or len(conf.paths) > _MOST_FILES:
+        raise InputError(
+            f"{conf.paths[0]} includes over {_MOST_FILES:,} files, or nests them more than "
+            f"{DEEPEST} levels deep.",
+            hint="Look for a file that is included many times over.",
+        )
+    content = _text_of(path)
+    conf.size += len(content)
+    limits.SLURM.require(conf.size, conf.paths[0], "and what it includes are larger than")
+    for number, text in _joined_lines(content):
         where = f"{path}:{number}"
         if include := _INCLUDE.fullmatch(text):
-            included = path.parent / include[1].replace("%c", conf.value("clustername").lower())
+            name = re.sub("%c", lambda _: conf.value("clustername").lower(), include[1])
+            included = path.parent / name
             if not included.is_file():
                 message = f"Include names {included}, which is not a file."
                 raise RefusedLineError(where, message, hint="Correct the path, or remove the line.")
@@ -79,17 +100,13 @@ def _read_into(conf: ConfFile, path: Path, *, including: tuple[Path, ...]) -> No
                 raise RefusedLineError(where, message, hint="Remove the line.")
             _read_into(conf, included, including=including)
         elif text.strip(_BLANKS):
-            conf.lines.append(Line(where, _values(text, where)))
+            conf.lines.append(Line(where, _values(text, where), conf.tally))
 
 
 def _text_of(path: Path) -> str:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file.", hint="Name one of Slurm's .conf files.")
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        hint = "Check the path and its permissions."
-        raise InputError(f"Cannot read {path}: {error.strerror}.", hint=hint) from error
+    content = limits.SLURM.read_file(path)
     if b"\0" in content:
         hint = "If it is UTF-16, which Slurm cannot read either, save it as UTF-8."
         raise InputError(f"{path} is not plain text.", hint=hint)

@@ -14,6 +14,8 @@ import python_terraform
 
 from batchyard.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError, Diagnostics
+from batchyard.terraform.tfvars_limits import read_tfvars
+from batchyard_jobs.credentials import sign_in_hint
 from batchyard_jobs.errors import BatchyardError, InputError
 
 
@@ -98,6 +100,7 @@ class Terraform:
         inherit_except: Iterable[str] | None = None,
         name: str | None = None,
     ) -> None:
+        self._folder = root
         self._root = name or root
         self._launcher = _Launcher(
             working_dir=str(root),
@@ -117,6 +120,8 @@ class Terraform:
         self._read_configuration("init", "-reconfigure", *backend)
 
     def plan(self, file: Path, *, tfvars: Path | None = None, options: Iterable[str] = ()) -> Plan:
+        for path in filter(None, [tfvars, *self._folder.glob("*.tfvars")]):
+            read_tfvars(path.resolve())
         variables = [f"-var-file={tfvars}"] if tfvars else []
         self._read_configuration("plan", *variables, *options, f"-out={file}")
         return self.read_plan(file)
@@ -134,7 +139,9 @@ class Terraform:
             problems = Diagnostics(output).listing or errors.strip()
             raise BatchyardError(
                 f"terraform apply failed in {self._root}:\n{problems}",
-                hint="What was applied is in the state. Run the command again to resume.",
+                hint=_hint(
+                    problems, "What was applied is in the state. Run the command again to resume."
+                ),
             )
 
     def run(self, command: str, *arguments: str) -> str:
@@ -142,7 +149,7 @@ class Terraform:
         if status:
             raise BatchyardError(
                 f"terraform {command} failed in {self._root}:\n{(errors or output).strip()}",
-                hint="Correct what Terraform names, and try again.",
+                hint=_hint(errors, "Correct what Terraform names, and try again."),
             )
         return output
 
@@ -155,7 +162,10 @@ class Terraform:
             problems = diagnostics.listing or errors.strip()
             raise BatchyardError(
                 f"terraform {command} failed in {self._root}:\n{problems}",
-                hint="Correct what Terraform names, and try again. Nothing was applied there.",
+                hint=_hint(
+                    problems,
+                    "Correct what Terraform names, and try again. Nothing was applied there.",
+                ),
             )
 
     def _call(
@@ -176,6 +186,10 @@ class Terraform:
                 process.wait()
                 raise
         return process.returncode, output.result(), errors.result()
+
+
+def _hint(problems: str, usual: str) -> str:
+    return f"{sign_in_hint()} {usual}" if "googleapi: Error 401" in problems else usual
 
 
 def _drain(pipe: IO[bytes] | None, on_line: Callable[[str], None] | None) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import tree_sitter
 import tree_sitter_hcl
 
+from batchyard.terraform.tfvars_limits import read_tfvars
 from batchyard_jobs.errors import InputError
 
 Value = str | bool | Mapping[str, "Value"]
@@ -17,10 +18,10 @@ _INDENT = b"  "
 class Tfvars:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.content = read_tfvars(path)
         try:
-            self.content = path.read_bytes()
             self.content.decode()
-        except (OSError, UnicodeDecodeError) as error:
+        except UnicodeDecodeError as error:
             raise InputError(
                 f"Cannot read {path} as UTF-8 text: {error}",
                 hint="Save it as UTF-8, or restore it from version control.",
@@ -96,7 +97,9 @@ def _text(node: tree_sitter.Node) -> str:
 def _first_error(node: tree_sitter.Node) -> tree_sitter.Node | None:
     if not node.has_error:
         return None
-    return next(filter(None, map(_first_error, node.children)), node)
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node
 
 
 def _entry_lines(key: str, value: Value) -> list[bytes]:

@@ -16,6 +16,7 @@ from batchyard.market.prices.stored import (
 )
 from batchyard.market.tables.table import ticker_of
 from batchyard.wording import counted
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store
 
@@ -48,7 +49,7 @@ class Shelf:
             record = read_record(self._store, name)
         except InputError as error:
             return Outcome(ticker, Status.FAILED, f"{error.message} {error.hint}")
-        if record is None and len(self._store.read(name).strip().splitlines()) < 2:
+        if record is None and len(self._store.read(name, limits.TABLE).strip().splitlines()) < 2:
             # Other downloaders store an empty reply as a header with no rows.
             return None
         if record is None or record.source != SOURCE:

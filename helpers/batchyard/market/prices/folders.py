@@ -2,8 +2,10 @@
 
 from pathlib import Path, PurePath
 
+from batchyard.market.prices.stored import record_name
 from batchyard.wording import listed
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.limits import refuse_stream
 from batchyard_jobs.store import Store, is_url
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -33,7 +35,18 @@ def files_at(path: Path) -> tuple[list[Path], list[str]]:
             f"The folder {place} has no CSV or .xlsx files.",
             hint=" ".join(["Name the price files' folder.", *warnings]),
         )
+    for file in files:
+        refuse_stream(file)
     return files, warnings
+
+
+def files_read_at(path: Path) -> list[Path]:
+    """The price files there, each with the place of its record. Reading reports what is wrong."""
+    try:
+        files, _ = files_at(path)
+    except InputError:
+        return []
+    return [*files, *(file.parent / record_name(file.name) for file in files)]
 
 
 def unread_warnings(place: str, names: list[str]) -> list[str]:

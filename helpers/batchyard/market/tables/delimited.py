@@ -10,12 +10,12 @@ from itertools import chain, islice
 
 from batchyard.market.tables.rows import BLOCK_CELLS, BLOCK_ROWS, TOP_ROWS, Block
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.limits import LONGEST_LINE
 
 # On a tie the earlier wins, as a comma may also be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 60
 _PIECE_CHARACTERS = 2**14
-_LONGEST_LINE = 4_000_000
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _NOT_A_ROW = re.compile(r'^(#( .*)?|"?sep=.*|```\w*)$', re.MULTILINE)
 _AMOUNT_OR_DATE = re.compile(r"[^\t;|\d]{0,5}\d[^\t;|]{0,30}")
@@ -54,10 +54,10 @@ class DelimitedText:
     def _pieces(self) -> Iterator[str]:
         """Of whole lines, so that a large file is never held as text too."""
         text = io.TextIOWrapper(io.BytesIO(self._content), self._encoding, errors="replace")
-        while piece := text.read(_PIECE_CHARACTERS) + (rest := text.readline(_LONGEST_LINE)):
-            if len(rest) == _LONGEST_LINE:
+        while piece := text.read(_PIECE_CHARACTERS) + (rest := text.readline(LONGEST_LINE)):
+            if len(rest) == LONGEST_LINE:
                 raise InputError(
-                    f"{self._source} has a line of over {_LONGEST_LINE:,} characters.",
+                    f"{self._source} has a line of over {LONGEST_LINE:,} characters.",
                     hint="Give each date a line of its own.",
                 )
             if "\0" in piece:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# Of a file, and of what a workbook unpacks to.
-SIZE_LIMIT = 512 * 2**20
 BLOCK_CELLS = 200_000
 # More lists than this would keep waking the garbage collector, which doubles the time.
 BLOCK_ROWS = 500

@@ -1,7 +1,6 @@
 """A CSV file, or a sheet of a workbook, as a table of text."""
 
 import hashlib
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from batchyard.market.tables.delimited import DelimitedText
-from batchyard.market.tables.rows import SIZE_LIMIT, TOP_ROWS, UNCALCULATED, Block, Row
+from batchyard.market.tables.rows import TOP_ROWS, UNCALCULATED, Block, Row
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store, is_url, read_object
 
@@ -120,21 +120,11 @@ def is_usable_ticker(cell: str) -> bool:
 def read_tables(path: Path) -> list[Table]:
     """One for a CSV file. For a workbook, one for each sheet that is visible and not empty."""
     if is_url(path):
-        return parse_tables(read_object(path), source=Store(path).locate())
-    try:
-        with path.open("rb") as file:
-            _require_size(size := os.fstat(file.fileno()).st_size, str(path))
-            # A pipe has no size to go by.
-            content = file.read() if size else file.read(SIZE_LIMIT + 1)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {path}: {error.strerror}.", hint="Check the path and its permissions."
-        ) from error
-    return parse_tables(content, source=str(path))
+        return parse_tables(read_object(path, limits.TABLE), source=Store(path).locate())
+    return parse_tables(limits.TABLE.read_file(path), source=str(path))
 
 
 def parse_tables(content: bytes, *, source: str) -> list[Table]:
-    _require_size(len(content), source)
     for signature, (what, hint) in _OTHER_FORMATS.items():
         if re.match(signature, content):
             raise InputError(f"{source} is {what}, and not CSV or .xlsx.", hint=hint)
@@ -168,10 +158,3 @@ def only_table(tables: list[Table]) -> Table:
             hint="Hide the other sheets, or save the right one as CSV.",
         )
     return tables[0]
-
-
-def _require_size(size: int, source: str) -> None:
-    if size > SIZE_LIMIT:
-        raise InputError(
-            f"{source} is larger than {SIZE_LIMIT >> 20} MiB.", hint="Split it into several files."
-        )

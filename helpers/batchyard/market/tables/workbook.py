@@ -16,12 +16,13 @@ from openpyxl.utils import range_boundaries
 from batchyard.market.tables.rows import (
     BLOCK_CELLS,
     BLOCK_ROWS,
-    SIZE_LIMIT,
     TOP_ROWS,
     Block,
     StoredNumber,
 )
 from batchyard.market.tables.sheet_cells import CellReader, NumberFormat
+from batchyard.market.tables.xml_depth import require_shallow_xml
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 
 # Empty cells take no room in the file, so its size does not bound their number.
@@ -114,14 +115,13 @@ def _explained(source: str) -> Iterator[None]:
 
 
 def _require_readable(archive: zipfile.ZipFile, source: str) -> None:
-    """zipfile never unpacks more than an entry declares."""
     names = archive.namelist()
     if "xl/workbook.xml" not in names:
         if "xl/workbook.bin" in names or "content.xml" in names:
             raise InputError(f"{source} is a workbook, but not in .xlsx format.", hint=_SAVE_AGAIN)
         raise InputError(f"{source} is a ZIP archive.", hint="Unpack it, and give its CSV files.")
-    if sum(entry.file_size for entry in archive.infolist()) > SIZE_LIMIT:
-        raise InputError(
-            f"{source} unpacks to more than {SIZE_LIMIT >> 20} MiB.",
-            hint="Save it as CSV, or split it into several files.",
-        )
+    limits.TABLE.require_zip(archive.infolist(), source)
+    for name in names:
+        if name.startswith("xl/") and name.endswith(".xml"):
+            with archive.open(name) as xml:
+                require_shallow_xml(xml, source)
