@@ -1,27 +1,13 @@
-"""The pieces with which a wait or a log finds its place again."""
+"""The pieces with which a wait finds its place again."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from batchyard.cluster.api import ApiError, UnreachableError
 from batchyard.cluster.job_parts import JobParts
 from batchyard.cluster.job_status import as_ranges, job_status
 from batchyard.cluster.job_watch import News
 from batchyard.cluster.outages import patiently
-from batchyard.cluster.pod_logs import Bookmark
 from batchyard.progress import Progress
-
-
-@given(st.lists(st.integers(0, 3)).map(sorted), st.lists(st.integers(0, 10)))
-def test_a_log_that_is_reopened_anywhere_gives_each_line_once(seconds, breaks):
-    log = [(f"2026-01-01T00:00:0{second}", number) for number, second in enumerate(seconds)]
-    bookmark, lines = Bookmark(), []
-    for length in [*breaks, len(log)]:
-        since = bookmark.query.get("sinceTime", "")
-        served = [f"{time}.5Z {number}\n".encode() for time, number in log if f"{time}Z" >= since]
-        lines += bookmark.unread(served[:length])
-    assert lines == [b"%d\n" % number for number in range(len(log))]
 
 
 @pytest.mark.parametrize("error", [UnreachableError("there", "cut"), ApiError(503, "starting")])

@@ -40,7 +40,7 @@ def follow_output(job: "Job", output: BinaryIO) -> "JobStatus":
 
     with _told_that_they_go_on([job]):
         Thread(target=wait, daemon=True).start()
-        copy_lines(log.follow(), output)
+        copy_lines(log.follow_live(), output)
         return ending.result()
 
 

@@ -80,7 +80,8 @@ def logs(
         show_json({"name": job.name, "team": job.team.name, "lines": text})
         return
     log = JobLog(job, container=container, index=index)
-    if not copy_lines(log.follow(progress=Reporter()) if follow else log.read(), sys.stdout.buffer):
+    output = log.follow_live(progress=Reporter()) if follow else log.read()
+    if not copy_lines(output, sys.stdout.buffer):
         status = job.status()
         tell(f"The job {name} ({status.state}) has no output. {status.message}".rstrip())
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from typing import Any
@@ -10,7 +11,8 @@ from urllib.parse import urlencode, urlsplit
 
 import urllib3
 
-from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard.cluster.lines import lines_of
+from batchyard_jobs.errors import BatchyardError
 
 Object = dict[str, Any]
 
@@ -19,6 +21,10 @@ DRA_VERSION = "resource.k8s.io/v1"
 _CONNECT_SECONDS = 5
 _READ_SECONDS = 60
 _PAGE_SIZE = 500
+TOO_MANY_REQUESTS = 429
+# For all the pauses between one request's tries.
+_BUSY_SECONDS = 60
+_FIRST_PAUSE_SECONDS = 0.1
 # The text of a Warning header, which has the form: 299 - "text"
 _WARNING = re.compile(r'299 \S+ "(.*)"')
 _POLICY_REFUSAL = re.compile(
@@ -30,11 +36,19 @@ _POLICY_HINT = "docs/reference/rules.md lists what a team's namespace accepts."
 class ApiError(BatchyardError):
     """The server answered, and refused."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, *, retry_after: float = 0) -> None:
         if refusal := _POLICY_REFUSAL.fullmatch(message):
             message, hint = f"{refusal['subject']} breaks a rule. {refusal['rule']}", _POLICY_HINT
+        elif status == TOO_MANY_REQUESTS:
+            hint = "It is too busy, and nothing is wrong with the request. Try again later."
+        # A server that admits anonymous users takes a request with no credentials for one.
+        elif status == 401 or (status == 403 and 'User "system:anonymous"' in message):
+            hint = (
+                "You are not signed in, or your token has expired. Sign in again: for GKE, run "
+                "`gcloud auth login`. If the kubeconfig holds a token, renew it."
+            )
         # Kueue's webhook answers a wrong value with 403 too.
-        elif status in (401, 403) and not message.startswith("admission webhook "):
+        elif status == 403 and not message.startswith("admission webhook "):
             hint = "Check that these credentials belong to the team, or to its group."
         elif status < 500:
             hint = "Correct the value that the cluster names."
@@ -42,7 +56,9 @@ class ApiError(BatchyardError):
             hint = "Try again. On the local platform, run `batchyard local up` first."
         super().__init__(f"The cluster refused the request: {message}", hint=hint)
         self.status = status
-        self.exit_status = 2 if status < 500 else 1
+        # The seconds that the server asked to be left alone for.
+        self.retry_after = retry_after
+        self.exit_status = 2 if status < 500 and status != TOO_MANY_REQUESTS else 1
 
 
 class UnreachableError(BatchyardError):
@@ -83,16 +99,12 @@ def has_condition(body: Object, kind: str) -> bool:
 
 class Api:
     def __init__(self, kubeconfig: str, *, context: str | None = None) -> None:
-        from kubernetes import client, config
+        from kubernetes import client
+
+        from batchyard.cluster.kubeconfig import sign_in
 
         settings = client.Configuration()
-        try:
-            config.load_kube_config(kubeconfig, context, settings, persist_config=False)
-        except Exception as error:  # A malformed file raises almost anything.
-            raise InputError(
-                f"Cannot use the kubeconfig {kubeconfig}: {' '.join(str(error).split())}",
-                hint="Check the file, and the context if you named one.",
-            ) from error
+        self._sign_in = sign_in(kubeconfig, context, settings)
         if urlsplit(settings.host).hostname in ("127.0.0.1", "localhost", "::1"):
             settings.proxy = None
         settings.retries = False
@@ -142,13 +154,11 @@ class Api:
 
     def lines(self, path: str, *, idle_seconds: int | None = None, **query: str) -> Iterator[bytes]:
         """A log or a watch, line by line as it arrives."""
+        return lines_of(self.chunks(path, idle_seconds=idle_seconds, **query))
+
+    def chunks(self, path: str, *, idle_seconds: int | None, **query: str) -> Iterator[bytes]:
         with self._response("GET", path, query, None, "application/json", idle_seconds) as response:
-            pending = b""
-            for chunk in response.stream():
-                *complete, pending = (pending + chunk).split(b"\n")
-                yield from (line + b"\n" for line in complete)
-            if pending:
-                yield pending
+            yield from response.stream()
 
     def channels(self, path: str, query: Sequence[tuple[str, str]]) -> Iterator[tuple[int, bytes]]:
         """A WebSocket's messages as they arrive, each with the number of its channel."""
@@ -156,18 +166,21 @@ class Api:
 
         from batchyard.cluster.websocket import read_messages
 
-        _, url, headers, _, _ = self._client.param_serialize(
-            "GET", path, auth_settings=["BearerToken"]
-        )
-        url += f"?{urlencode(query, errors='surrogateescape')}"
-        try:
-            for message in filter(None, read_messages(url, headers, self._client.configuration)):
-                yield message[0], message[1:]
-        except InvalidStatus as error:
-            refusal = _refusal(bytes(error.response.body))
-            raise ApiError(error.response.status_code, refusal) from error
-        except (WebSocketException, HTTPException, OSError) as error:
-            raise UnreachableError(self.server, error) from error
+        pauses = _Pauses()
+        while True:
+            _, url, headers, _, _ = self._client.param_serialize(
+                "GET", path, auth_settings=["BearerToken"]
+            )
+            url += f"?{urlencode(query, errors='surrogateescape')}"
+            try:
+                messages = read_messages(url, headers, self._client.configuration)
+                yield from ((message[0], message[1:]) for message in messages if message)
+                return
+            except InvalidStatus as error:
+                answer = error.response
+                pauses.sit_out(self._error(answer.status_code, bytes(answer.body), answer.headers))
+            except (WebSocketException, HTTPException, OSError) as error:
+                raise UnreachableError(self.server, error) from error
 
     def _json(
         self,
@@ -195,29 +208,56 @@ class Api:
     ) -> Iterator[urllib3.HTTPResponse]:
         from kubernetes.client.exceptions import ApiException
 
-        _, url, headers, _, _ = self._client.param_serialize(
-            method,
-            path,
-            header_params={"Content-Type": content_type, "Accept": "application/json, */*"},
-            auth_settings=["BearerToken"],
-        )
-        url += f"?{urlencode(query)}" if query else ""
+        kinds = {"Content-Type": content_type, "Accept": "application/json, */*"}
+        timeout, pauses = (_CONNECT_SECONDS, read_seconds), _Pauses()
         try:
-            timeout = (_CONNECT_SECONDS, read_seconds)
-            response = self._client.call_api(method, url, headers, body, None, timeout).response
-            try:
-                if response.status >= 400:
-                    raise ApiError(response.status, _refusal(response.data))
-                for header in response.headers.getlist("Warning"):
-                    if warning := _WARNING.fullmatch(header):
-                        self.warnings[warning[1].replace('\\"', '"')] = None
-                yield response
-            finally:
-                response.close()
-                response.release_conn()
+            while True:
+                _, url, headers, _, _ = self._client.param_serialize(
+                    method, path, header_params=kinds, auth_settings=["BearerToken"]
+                )
+                url += f"?{urlencode(query)}" if query else ""
+                response = self._client.call_api(method, url, headers, body, None, timeout).response
+                try:
+                    if response.status < 400:
+                        self._note_warnings(response)
+                        yield response
+                        return
+                    refusal = self._error(response.status, response.data, response.headers)
+                finally:
+                    response.close()
+                    response.release_conn()
+                pauses.sit_out(refusal)
         except (urllib3.exceptions.HTTPError, ApiException, OSError) as error:
             cause = " ".join(str(error.__cause__ or error).split())
             raise UnreachableError(self.server, cause) from error
+
+    def _note_warnings(self, response: urllib3.HTTPResponse) -> None:
+        for header in response.headers.getlist("Warning"):
+            if warning := _WARNING.fullmatch(header):
+                self.warnings[warning[1].replace('\\"', '"')] = None
+
+    def _error(self, status: int, content: bytes, headers: Mapping[str, str]) -> ApiError:
+        message, retry_after = _refusal(content) or f"HTTP {status}", 0.0
+        if status == 401 and self._sign_in.failure:
+            message += f". {self._sign_in.failure.message}"
+        with suppress(LookupError, urllib3.exceptions.InvalidHeader):
+            retry_after = urllib3.Retry().parse_retry_after(headers["Retry-After"])
+        return ApiError(status, message, retry_after=retry_after)
+
+
+class _Pauses:
+    """Between one request's tries. A 429 comes before any work, so even a POST can be repeated."""
+
+    def __init__(self) -> None:
+        self._taken = 0.0
+
+    def sit_out(self, error: ApiError) -> None:
+        """Pause before the next try, or raise `error` if there should be none."""
+        pause = max(error.retry_after, self._taken / 2, _FIRST_PAUSE_SECONDS)
+        self._taken += pause
+        if error.status != TOO_MANY_REQUESTS or self._taken > _BUSY_SECONDS:
+            raise error
+        time.sleep(pause)
 
 
 def _refusal(content: bytes) -> str:

@@ -3,19 +3,26 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from batchyard.cluster.api import ApiError, Object, has_condition, path_of_pod
 from batchyard.cluster.job_handle import JobGoneError, JobHandle
 from batchyard.cluster.job_spec import check_index
+from batchyard.cluster.job_watch import DOUBT_SECONDS
+from batchyard.cluster.lines import lines_of
+from batchyard.cluster.live_output import Source, interleaved, showable
 from batchyard.cluster.outages import patiently
 from batchyard.cluster.pod_logs import follow_container
 from batchyard.cluster.pods import container_status, containers_of, failed_pods, index_of
 from batchyard.progress import SILENT, Progress
 from batchyard_jobs.errors import BatchyardError, InputError
 
+_Cut = Callable[[Iterable[bytes]], Iterator[bytes]]
+_Arrivals = queue.Queue[tuple[Source, bytes] | BatchyardError]
+
 _LINES_IN_A_FAILURE = 8
+_LONGEST_IN_A_FAILURE = 2000
 _LOOK_SECONDS = 0.3
 # Looking for new pods lists them all, so a large job is looked at less often.
 _LOOK_SECONDS_PER_POD = 0.005
@@ -42,6 +49,8 @@ class JobLog:
         self._index = index
         most_pods = max(spec.get("completions") or 1, spec["parallelism"])
         self._is_labelled = index is None and most_pods > 1
+        self._next_verdict = 0.0
+        self._is_stuck = False
 
     def read(self) -> Iterator[bytes]:
         for pod in self._pods_with_output():
@@ -49,7 +58,14 @@ class JobLog:
 
     def follow(self, *, progress: Progress = SILENT) -> Iterator[bytes]:
         """Lines as they come, from pods that are yet to start too, until the job ends or goes."""
-        lines: queue.Queue[bytes | BatchyardError] = queue.Queue(maxsize=1000)
+        return (_labelled(it.label, line) for it, line in self._arrivals(lines_of, progress))
+
+    def follow_live(self, *, progress: Progress = SILENT) -> Iterator[bytes]:
+        """As `follow`, but for a screen: a progress bar comes while it moves."""
+        return interleaved(self._arrivals(showable, progress))
+
+    def _arrivals(self, cut: _Cut, progress: Progress) -> Iterator[tuple[Source, bytes]]:
+        arrivals: _Arrivals = queue.Queue(maxsize=1000)
         readers: dict[str, threading.Thread] = {}
         while True:
             is_over = patiently(self._is_over, progress=progress)
@@ -57,17 +73,17 @@ class JobLog:
             for pod in pods:
                 if (uid := pod["metadata"]["uid"]) not in readers:
                     readers[uid] = threading.Thread(
-                        target=self._copy, args=[pod, lines], daemon=True
+                        target=self._copy, args=[pod, cut, arrivals], daemon=True
                     )
                     readers[uid].start()
             is_last_round = is_over and not any(r.is_alive() for r in readers.values())
             next_look = time.monotonic() + _LOOK_SECONDS + _LOOK_SECONDS_PER_POD * len(pods)
-            while (not lines.empty()) if is_last_round else time.monotonic() < next_look:
+            while (not arrivals.empty()) if is_last_round else time.monotonic() < next_look:
                 with suppress(queue.Empty):
-                    line = lines.get(timeout=_LOOK_SECONDS)
-                    if isinstance(line, BatchyardError):
-                        raise line
-                    yield line
+                    arrival = arrivals.get(timeout=_LOOK_SECONDS)
+                    if isinstance(arrival, BatchyardError):
+                        raise arrival
+                    yield arrival
             if is_last_round:
                 return
 
@@ -77,19 +93,31 @@ class JobLog:
         with suppress(BatchyardError):
             for pod in failed_pods(job.pods())[:1]:
                 tail = cls(job)._stored_lines(pod, tailLines=str(_LINES_IN_A_FAILURE))
-                return [line.decode(errors="replace").rstrip() for line in tail]
+                return list(map(_last_drawn, tail))
         return []
 
     def _is_over(self) -> bool:
+        """Also if Kueue has ended it, or it cannot run. The Job alone does not show either."""
         body = self._job.find()
-        return body is None or has_condition(body, "Complete") or has_condition(body, "Failed")
-
-    def _copy(self, pod: Object, lines: queue.Queue[bytes | BatchyardError]) -> None:
+        if body is None or has_condition(body, "Complete") or has_condition(body, "Failed"):
+            return True
+        if body["status"].get("ready") or time.monotonic() < self._next_verdict:
+            return False
+        self._next_verdict = time.monotonic() + DOUBT_SECONDS
         try:
-            for line in follow_container(self._job.team.api, pod, self._container):
-                lines.put(self._labelled(pod, line))
+            status = self._job.status()
+        except JobGoneError:
+            return True
+        was_stuck, self._is_stuck = self._is_stuck, status.cannot_run
+        return status.has_ended or (was_stuck and status.cannot_run)
+
+    def _copy(self, pod: Object, cut: _Cut, arrivals: _Arrivals) -> None:
+        source = Source(pod["metadata"]["uid"], self._label(pod))
+        try:
+            for piece in cut(follow_container(self._job.team.api, pod, self._container)):
+                arrivals.put((source, piece))
         except BatchyardError as error:
-            lines.put(error)
+            arrivals.put(error)
 
     def _pods_with_output(self) -> list[Object]:
         pods = [
@@ -104,17 +132,26 @@ class JobLog:
         try:
             query["container"] = self._container
             for line in self._job.team.api.lines(path, idle_seconds=None, **query):
-                yield self._labelled(pod, line)
+                yield _labelled(self._label(pod), line)
         except ApiError as error:
             # A preempted pod can go between the listing and the reading.
             if error.status != 404:
                 raise
 
-    def _labelled(self, pod: Object, line: bytes) -> bytes:
-        if not self._is_labelled:
-            return line
+    def _label(self, pod: Object) -> bytes:
         label = pod["metadata"]["name"] if index_of(pod) is None else index_of(pod)
-        return f"[{label}] ".encode() + line.removesuffix(b"\n") + b"\n"
+        return f"[{label}] ".encode() if self._is_labelled else b""
+
+
+def _labelled(label: bytes, line: bytes) -> bytes:
+    return label + line.removesuffix(b"\n") + b"\n" if label else line
+
+
+def _last_drawn(line: bytes) -> str:
+    """Of a progress bar, only the state that it stopped in."""
+    text = line.rstrip().rpartition(b"\r")[2]
+    cut = "..." if len(text) > _LONGEST_IN_A_FAILURE else ""
+    return text[:_LONGEST_IN_A_FAILURE].decode(errors="replace") + cut
 
 
 def _has_run(pod: Object, container: str) -> bool:

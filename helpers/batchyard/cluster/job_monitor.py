@@ -10,6 +10,7 @@ from batchyard.cluster.job_handle import JobHandle
 from batchyard.cluster.job_parts import JobParts
 from batchyard.cluster.job_spec import check_index
 from batchyard.cluster.job_status import job_status
+from batchyard.cluster.lines import LineBuffer
 from batchyard.cluster.pod_exec import Channel, ProgramMissingError, run_in_container
 from batchyard.cluster.pods import container_state, containers_of, devices_of, index_of
 from batchyard.cluster.quotas import is_device
@@ -65,15 +66,15 @@ class Monitor:
 
     def lines(self) -> Iterator[str]:
         """Of both standard output and standard error, without their line ends."""
-        unended: dict[Channel, bytes] = defaultdict(bytes)
+        buffers: dict[Channel, LineBuffer] = defaultdict(LineBuffer)
         try:
             for channel, data in self.output():
-                *lines, unended[channel] = (unended[channel] + data).split(b"\n")
-                yield from (line.decode(errors="replace") for line in lines)
+                lines = buffers[channel].add(data)
+                yield from (line[:-1].decode(errors="replace") for line in lines)
         except BatchyardError:
-            yield from _texts(unended)
+            yield from _unended(buffers)
             raise
-        yield from _texts(unended)
+        yield from _unended(buffers)
 
 
 def monitor_of(
@@ -123,7 +124,7 @@ def _not_running(job: JobHandle, parts: JobParts, index: int | None) -> Batchyar
 
 def _accelerator(job: JobHandle, admission: Object) -> Accelerator:
     """Several share a resource name, so it is the flavor that Kueue chose that tells."""
-    entries = job.team.refreshed().accelerators
+    entries = job.team.refreshed().accelerator_flavors
     flavors = admission["podSetAssignments"][0].get("flavors", {})
     for resource, flavor in flavors.items():
         if (entry := entries.get(flavor)) and entry.resource == resource and entry.monitor:
@@ -136,5 +137,5 @@ def _accelerator(job: JobHandle, admission: Object) -> Accelerator:
     )
 
 
-def _texts(unended: dict[Channel, bytes]) -> Iterator[str]:
-    return (rest.decode(errors="replace") for rest in unended.values() if rest)
+def _unended(buffers: dict[Channel, LineBuffer]) -> Iterator[str]:
+    return (it.unended.decode(errors="replace") for it in buffers.values() if it.unended)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from batchyard.cluster.api import ApiError, UnreachableError
+from batchyard.cluster.api import TOO_MANY_REQUESTS, ApiError, UnreachableError
 from batchyard.progress import SILENT, Progress
 from batchyard_jobs.errors import BatchyardError
 
@@ -39,12 +39,14 @@ class Outage:
             if now >= self._quiet_until:
                 self._progress.note(f"{error.message} Trying again.")
                 self._quiet_until = now + _QUIET_SECONDS
-        is_refusal = isinstance(error, ApiError) and error.status < 500 and error.status != 429
+        status, asked = (error.status, error.retry_after) if isinstance(error, ApiError) else (0, 0)
+        is_refusal = 400 <= status < 500 and status != TOO_MANY_REQUESTS
         self._refused_since = (self._refused_since or now) if is_refusal else None
         lasted = now - self._began
-        if lasted >= self._seconds or now - (self._refused_since or now) > _REFUSAL_SECONDS:
+        refused_for = now - (self._refused_since or now)
+        if lasted + asked >= self._seconds or refused_for > _REFUSAL_SECONDS:
             raise error
-        time.sleep(min(max(lasted / 2, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS))
+        time.sleep(max(min(lasted / 2, _LONGEST_PAUSE_SECONDS), _FIRST_PAUSE_SECONDS, asked))
 
     def end(self) -> None:
         self._began = self._refused_since = None

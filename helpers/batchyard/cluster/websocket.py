@@ -39,12 +39,12 @@ def read_messages(url: str, headers: Mapping[str, str], settings: Any) -> Iterat
         if protocol.handshake_exc:
             raise protocol.handshake_exc
         connection.settimeout(_PING_SECONDS)
-        message = b""
+        message = bytearray()
         for frame in _frames(protocol, connection):
             message += frame.data
             if frame.fin:
-                yield message
-                message = b""
+                yield bytes(message)
+                message.clear()
 
 
 def _frames(protocol: ClientProtocol, connection: socket.socket) -> Iterator[Frame]:
