@@ -9,6 +9,7 @@ from batchyard.cluster.outages import patiently
 from batchyard.cluster.teams import Team, teams_of, unknown_team
 from batchyard.local.layout import Layout
 from batchyard.local.status import require_running
+from batchyard.privacy import keep_private
 from batchyard_jobs.errors import InputError
 
 # For a local API server that is starting again.
@@ -30,6 +31,7 @@ class Access:
         """With the credentials as given, and also for a cluster that has no teams."""
         if self._is_local:
             require_running(Layout())
+            keep_private(Layout().stores)
         return Api(self._chosen, context=self.context)
 
     def teams(self, name: str | None = None) -> list[Team]:
@@ -41,6 +43,12 @@ class Access:
             return teams
         # The local administrator acts for a team with that team's own credentials.
         return [_signed_in(team, layout.team_kubeconfig(team.name)) for team in teams]
+
+    @property
+    def files(self) -> list[Path]:
+        from batchyard.cluster.kubeconfig import kubeconfig_files
+
+        return kubeconfig_files(self._chosen)
 
     @property
     def _chosen(self) -> str:

@@ -14,6 +14,7 @@ from batchyard.cluster.job_watch import wait_for
 from batchyard.cluster.teams import Team
 from batchyard.local.layout import Layout
 from batchyard.local.platform import bring_down, bring_up
+from batchyard.privacy import keep_private
 from batchyard.progress import SILENT, Progress
 from batchyard.risk.report import REPORT, Report
 from batchyard.risk.stored_runs import open_run
@@ -46,6 +47,7 @@ def run_demo(
     copies = Store(out) if out else None
     if copies:
         copies.require_writable()
+        keep_private(copies.locate())
     layout = Layout()
     bring_up(layout, blueprint, progress=progress)
     access = Access(kubeconfig=str(layout.admin_kubeconfig))

@@ -5,6 +5,10 @@ from pathlib import Path
 
 import platformdirs
 
+# In the home: the teams' stores on the local platform, and what `train` keeps without a team.
+STORES = "store"
+RESULTS = "results"
+
 
 def home_folder() -> Path:
     """The local platform's state and the teams' stores."""

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint import FLEETSCOPE, Blueprint
 from batchyard.cluster.accelerator import Accelerator
 from batchyard.cluster.api import Object
 from batchyard.local.tenancy import ENV, plan_without_cluster
@@ -20,6 +21,15 @@ class PlannedCatalogue:
     unreserved: set[str]
     # Team to its namespace, local_queue and cluster_queue.
     teams: dict[str, dict[str, str]]
+
+
+def planned_files(blueprint: Blueprint) -> list[Path]:
+    """What Terraform may read of stage 3. Modules read YAML too, and roots only their own code."""
+    return [
+        path
+        for name, path in blueprint.files([FLEETSCOPE])
+        if "modules" in name.parts or {".tf", ".tfvars"} & set(name.suffixes)
+    ]
 
 
 def planned_catalogue(

@@ -7,6 +7,7 @@ import typer
 
 from batchyard.cli.options import AsJson, refuse_given
 from batchyard.cli.output import Reporter, show, show_json, tell
+from batchyard.overwriting import refuse_overwriting
 from batchyard.wording import counted
 from batchyard_jobs.errors import InputError
 
@@ -48,7 +49,7 @@ def render(
 ) -> None:
     """Print the objects that a cluster needs for an accelerator, as YAML. Needs no cluster."""
     from batchyard.accelerators import rendering
-    from batchyard.accelerators.planned import planned_catalogue
+    from batchyard.accelerators.planned import planned_catalogue, planned_files
     from batchyard.accelerators.spyre import SPYRE
     from batchyard.blueprint import Blueprint
     from batchyard_jobs.atomic import write_atomically
@@ -56,10 +57,12 @@ def render(
     options = rendering.SpyreOptions(
         scheduler=scheduler, modes=mode or (), steps=step or (), installed=installed or ()
     )
+    blueprint = Blueprint.here_or_packaged()
     if out is not None:
         _require_writable(out)
+        refuse_overwriting([out], planned_files(blueprint))
     catalogue = planned_catalogue(
-        Blueprint.here_or_packaged(),
+        blueprint,
         env=env,
         reservation=None if reservation is None else (name, reservation),
         progress=Reporter(),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from batchyard.cli.options import connected, refuse_given, require_team_for
+from batchyard.privacy import keep_private
 
 if TYPE_CHECKING:
     from batchyard.cluster.teams import Team
@@ -31,6 +32,7 @@ def destination(
 
     if team is None:
         require_team_for(kubeconfig=kubeconfig, context=context, env=env)
+        keep_private(out or default)
         return Store(out or default)
     refuse_given("and --team both say where to store", hint="Give one of them.", out=out)
     return of_team(connected(team, kubeconfig, context, env).team)

@@ -91,7 +91,12 @@ def download(
         out, team, kubeconfig, context, env, default="prices", of_team=lambda it: it.price_files
     )
     from batchyard.market.download.run import download_prices
+    from batchyard.market.prices.stored import object_name, record_name
+    from batchyard.overwriting import refuse_overwriting
 
+    names = [object_name(ticker, first, last) for ticker in wanted]
+    outputs = map(store.locate, [*names, *map(record_name, names)])
+    refuse_overwriting(outputs, [ticker_file, portfolio])
     try:
         report = download_prices(wanted, store, settings, progress=Reporter())
     except KeyboardInterrupt:

@@ -25,6 +25,7 @@ from batchyard.cli import (
 from batchyard.cli.interrupts import handle_interrupts
 from batchyard.cli.options import command_group
 from batchyard.cli.output import tell
+from batchyard.privacy import close_stores
 from batchyard_jobs.errors import BatchyardError
 from batchyard_jobs.garbage import collect_less_often
 
@@ -69,7 +70,7 @@ def _program_options(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    close_stores()
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What several commands have in common."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -75,6 +76,15 @@ def connected(
     from batchyard import connect
 
     return connect(team, kubeconfig=kubeconfig, context=context, env=env)
+
+
+def kubeconfigs_for(team: str | None, kubeconfig: str | None) -> list[Path]:
+    """The files that a command reads to reach its cluster, which it does only with --team."""
+    if team is None:
+        return []
+    from batchyard.access import Access
+
+    return Access(kubeconfig=kubeconfig).files
 
 
 def refuse_given(why: str, *, hint: str, **options: object) -> None:

@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from batchyard.cli.options import AsJson, Context, Env, Kubeconfig, connected, refuse_given
+from batchyard.cli.options import (
+    AsJson,
+    Context,
+    Env,
+    Kubeconfig,
+    connected,
+    kubeconfigs_for,
+    refuse_given,
+)
 from batchyard.cli.output import show, show_json, show_table, warn_about
+from batchyard.overwriting import refuse_overwriting
 
 if TYPE_CHECKING:
     from batchyard.profiles.analysis import Figures
+    from batchyard.profiles.workload import Workload
 
 _PLACE = "A workload's folder or gs:// place. With --team, a job's name, or NAME/INDEX."
 SavedBy = Annotated[
@@ -35,7 +45,12 @@ def analyze(
     as_json: AsJson = False,
 ) -> None:
     """Show each kernel's time, FLOP rates, cache hit rate and bandwidth."""
-    [result] = _analyses([place], team, kubeconfig, context, env)
+    from batchyard.profiles import analysis
+
+    [workload] = _workloads([place], team, kubeconfig, context, env)
+    if roofline:
+        refuse_overwriting([roofline], [*workload.files, *kubeconfigs_for(team, kubeconfig)])
+    result = analysis.analyze(workload)
     if roofline:
         from batchyard.profiles.roofline import write_roofline
 
@@ -62,9 +77,10 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Set two runs side by side, kernel by kernel."""
-    from batchyard.profiles import comparison
+    from batchyard.profiles import analysis, comparison
 
-    result = comparison.compare(*_analyses([a, b], team, kubeconfig, context, env))
+    workloads = _workloads([a, b], team, kubeconfig, context, env)
+    result = comparison.compare(*map(analysis.analyze, workloads))
     if as_json:
         show_json(result)
     else:
@@ -78,22 +94,21 @@ def compare(
     warn_about(result)
 
 
-def _analyses(
+def _workloads(
     places: list[str],
     team: str | None,
     kubeconfig: str | None,
     context: str | None,
     env: str | None,
-) -> list["Figures"]:
-    from batchyard.profiles import analysis
+) -> list["Workload"]:
     from batchyard.profiles.workload import open_saved, open_workload
 
     if team is None:
         hint = "Add --team and name a job, or leave it out to read a folder."
         refuse_given("needs --team", hint=hint, kubeconfig=kubeconfig, context=context, env=env)
-        return [analysis.analyze(open_workload(place)) for place in places]
+        return [open_workload(place) for place in places]
     results = connected(team, kubeconfig, context, env).team.results_store
-    return [analysis.analyze(open_saved(results, job)) for job in places]
+    return [open_saved(results, job) for job in places]
 
 
 def _title(run: "Figures") -> str:

@@ -5,8 +5,17 @@ from typing import Annotated
 
 import typer
 
-from batchyard.cli.options import AsJson, Context, Env, Kubeconfig, connected, require_team_for
+from batchyard.cli.options import (
+    AsJson,
+    Context,
+    Env,
+    Kubeconfig,
+    connected,
+    kubeconfigs_for,
+    require_team_for,
+)
 from batchyard.cli.output import Reporter, show, show_json
+from batchyard.overwriting import refuse_overwriting
 from batchyard.workloads.run_ids import run_id_in
 
 
@@ -38,6 +47,8 @@ def report(
     from batchyard.risk.report import Report
     from batchyard.risk.stored_runs import open_run
 
+    if out:
+        refuse_overwriting([out], kubeconfigs_for(team, kubeconfig))
     run_id = run_id_in(run)
     if team is not None:
         results = connected(team, kubeconfig, context, env).team.results_store

@@ -18,6 +18,7 @@ from batchyard.cli.options import (
     QueueTeam,
     Spot,
     connected,
+    kubeconfigs_for,
     refuse_given,
     require_team_for,
 )
@@ -35,6 +36,7 @@ from batchyard.cli.risk_options import (
     money,
 )
 from batchyard.wording import counted
+from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.settings import (
     COMPONENT_CONFIDENCE,
     QUEUED_SHARDS,
@@ -110,14 +112,15 @@ def run(
     owner = None if team is None else connected(team, kubeconfig, context, env).team
 
     from batchyard.market.prices.layout import Columns
-    from batchyard.workloads.risk import load_inputs, run_in_process, submit_risk
+    from batchyard.workloads.risk import input_files, load_inputs, run_in_process, submit_risk
     from batchyard_jobs.store import Store
 
     if report:
-        from batchyard.risk.report import Report, place_for
+        from batchyard.risk.report import Report
         from batchyard.risk.stored_runs import open_run
 
-        place_for(report)
+        sources = input_files(prices or (), portfolio, team=owner)
+        _require_room_for(report, out, [*sources, *kubeconfigs_for(team, kubeconfig)])
     inputs = load_inputs(
         prices or (),
         portfolio,
@@ -155,6 +158,19 @@ def run(
     else:
         show_risk(result)
     warn_about(result)
+
+
+def _require_room_for(report: Path, out: Path | None, inputs: list[Path]) -> None:
+    from batchyard.overwriting import identity_of, refuse_overwriting
+    from batchyard.risk.report import place_for
+
+    store, name = place_for(report)
+    refuse_overwriting([page := store.locate(name)], inputs)
+    if out and identity_of(page) == identity_of(out):
+        raise InputError(
+            f"--report and --out both name {page}.",
+            hint="Give --out a folder, and --report a file such as risk.html.",
+        )
 
 
 def show_risk(result: dict[str, Any]) -> None:

@@ -57,7 +57,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train the MNIST model, here or through a team's queue."""
-    from batchyard.folders import home_folder
+    from batchyard.folders import RESULTS, home_folder
     from batchyard.workloads.training import submit_training, train_in_process
     from batchyard_jobs.store import Store
 
@@ -65,7 +65,7 @@ def train(
     if team is None:
         require_team_for(accelerator=accelerator, spot=spot, priority=priority)
         require_team_for(kubeconfig=kubeconfig, context=context, env=env)
-        results = Store(out or home_folder() / "results")
+        results = Store(out or home_folder() / RESULTS)
         result = train_in_process(settings, results, digits_file=data, progress=Reporter())
     else:
         hint = "A queued run reads mnist/ in the team's store, and writes to that store."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from batchyard.folders import home_folder
+from batchyard.folders import STORES, home_folder
 
 LOOPBACK = "127.0.0.1"
 # The only client that a node gives logs to.
@@ -18,7 +18,7 @@ class Layout:
 
     @property
     def stores(self) -> Path:
-        return self.home / "store"
+        return self.home / STORES
 
     @property
     def private(self) -> Path:

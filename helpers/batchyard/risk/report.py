@@ -1,5 +1,7 @@
 """A finished run as one HTML page, which needs no other file and runs no script."""
 
+import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
@@ -8,10 +10,14 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from batchyard.overwriting import overwriting_error, refuse_overwriting
+from batchyard.privacy import keep_private
 from batchyard.progress import SILENT, Progress
 from batchyard.risk import charts, fan
 from batchyard.risk.backtest import YEAR, Backtest, backtest
 from batchyard.wording import counted, p_value, verdict
+from batchyard_jobs import limits
+from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.run import Run
 from batchyard_jobs.montecarlo.settings import COMPONENT_CONFIDENCE, percent
 from batchyard_jobs.store import Store, is_url
@@ -19,6 +25,7 @@ from batchyard_jobs.store import Store, is_url
 REPORT = "report.html"
 _BACKTEST_DAYS = 1000
 _CONTRIBUTORS = 12
+_RUN_SUFFIXES = (".json", ".npy", ".parquet")
 
 
 @dataclass
@@ -82,8 +89,23 @@ class Report:
     def write(self, file: str | Path | None = None) -> str:
         """Into the run's own folder, unless `file` says where. Returns where it is."""
         store, name = place_for(file) if file else (self.run.store, REPORT)
+        if file:
+            self._refuse_inputs(store, name)
+        keep_private(store.locate())
         store.write(name, self.html())
         return store.locate(name)
+
+    def _refuse_inputs(self, store: Store, name: str) -> None:
+        """The run's own files, and those that it was made from."""
+        own = (key for key in self.run.store.all_names() if key.endswith(_RUN_SUFFIXES))
+        sources = self.run.manifest.inputs.hashes
+        refuse_overwriting([store.locate(name)], [*map(self.run.store.locate, own), *sources])
+        # The run knows its sources by the paths that it was given, perhaps in another folder.
+        digest = None
+        with suppress(InputError):
+            digest = hashlib.sha256(store.read(name, limits.TABLE)).hexdigest()
+        if source := next((it for it in sources if sources[it] == digest), None):
+            raise overwriting_error(store.locate(name), source)
 
     def _ranked(self) -> list[tuple[str, float]]:
         return sorted(self.result["components"].items(), key=lambda item: -abs(item[1]))

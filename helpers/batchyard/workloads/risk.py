@@ -12,10 +12,12 @@ from batchyard.cluster.teams import Team
 from batchyard.market.history.currencies import RATE_TICKER
 from batchyard.market.history.inputs import risk_inputs
 from batchyard.market.portfolios.reading import equal_weights, read_portfolio
+from batchyard.market.prices.folders import files_read_at
 from batchyard.market.prices.layout import ANY_COLUMNS, Columns
 from batchyard.market.prices.reading import read_prices, series_by_ticker, stored_prices
 from batchyard.market.series import Series
 from batchyard.market.tables.table import parse_table
+from batchyard.privacy import keep_private
 from batchyard.progress import SILENT, Progress
 from batchyard.samples import SAMPLE_PRICES, sample_price_files
 from batchyard.workloads.queued import QueuedRun
@@ -63,6 +65,17 @@ def load_inputs(
     return replace(inputs, warnings=[*notes, *inputs.warnings])
 
 
+def input_files(
+    prices: Sequence[str | Path], portfolio: str | Path | None, *, team: Team | None
+) -> list[Path]:
+    """Those that `load_inputs` may read."""
+    places = list(prices)
+    if team and not prices:
+        places = [team.price_files.locate(), team.data_store.locate(SAMPLE_PRICES)]
+    files = [file for place in places for file in files_read_at(Path(place))]
+    return [*files, Path(portfolio)] if portfolio else files
+
+
 def sample_inputs(data: Store | None = None) -> RiskInputs:
     series = _sample_prices(data)
     inputs = risk_inputs(series, equal_weights(series))
@@ -80,6 +93,7 @@ def run_in_process(
     """On every core, unless `threads` says otherwise. The run is kept only in `results`."""
     if results:
         results.require_writable()
+        keep_private(results.locate())
     with (
         tempfile.TemporaryDirectory(prefix="batchyard-") as scratch,
         progress.step(f"Simulating {settings.paths:,} paths"),
@@ -116,7 +130,7 @@ def submit_risk(
         priority=priority,
         retries=2,
     )
-    submissions = [Submission(job_manifest(request, team), team)]
+    submissions = [Submission(job_manifest(request, team, as_one=True), team)]
     # A job that the cluster would refuse must leave nothing in the store.
     submit_all(submissions, dry_run=True)
     run = Run.create(team.results_store, run_id, inputs, settings)

@@ -6,6 +6,7 @@ from typing import Any
 from batchyard.cluster.job_request import JobRequest, job_manifest
 from batchyard.cluster.submission import Submission, submit_all
 from batchyard.cluster.teams import Team
+from batchyard.privacy import keep_private
 from batchyard.progress import SILENT, Progress
 from batchyard.samples import sample_digits
 from batchyard.workloads.queued import QueuedRun
@@ -18,7 +19,7 @@ from batchyard_jobs.training.digits import (
     digits_at,
     digits_in,
 )
-from batchyard_jobs.training.run import MODEL, TrainingRun
+from batchyard_jobs.training.run import MODEL, TrainingRun, require_tensorflow
 from batchyard_jobs.training.settings import TrainingSettings
 
 
@@ -35,6 +36,8 @@ def train_in_process(
     else:
         digits = decode_digits(sample_digits(), source="the sample")
     results.require_writable()
+    require_tensorflow()
+    keep_private(results.locate())
     run = TrainingRun(results, new_run_id())
     with progress.step("Training"):
         run.train(digits, settings, progress.note)

@@ -25,7 +25,9 @@ from batchyard.market.prices.stored import (
 from batchyard.market.series import Series
 from batchyard.market.tables.currency_signs import CURRENCY_HINT, is_shared, sign_written
 from batchyard.market.tables.table import is_usable_ticker, ticker_of
+from batchyard.overwriting import identity_of, overwriting_error
 from batchyard.progress import SILENT, Progress
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store
 
@@ -82,9 +84,11 @@ def import_prices(
     for name in filter(is_price_file, store.names()):
         stored.setdefault(ticker_of(ticker_in(name)), []).append(name)
     files = [_PriceFile(series, store) for series in prices.values() if series.has_prices]
+    sources = {source for series in prices.values() for source in series.hashes}
+    inputs = {identity_of(source): source for source in sources}
 
     def status_of(file: _PriceFile) -> str:
-        return file.status(stored.get(file.series.ticker, []), replace=replace)
+        return file.status(stored.get(file.series.ticker, []), inputs, replace=replace)
 
     with ThreadPool(_WRITERS) as pool, progress.step("Importing"):
         statuses = pool.map(status_of, files)
@@ -109,7 +113,9 @@ class _PriceFile:
                 hint="Shorten it.",
             )
 
-    def status(self, stored_names: list[str], *, replace: bool) -> str:
+    def status(
+        self, stored_names: list[str], inputs: Mapping[object, str], *, replace: bool
+    ) -> str:
         """A store whose files contradict each other could not be read any more."""
         for name in stored_names:
             if name != self.name:
@@ -118,8 +124,10 @@ class _PriceFile:
             return "stored"
         old, new = read_record(self._store, self.name), self._record()
         same_record = old and (old.currency, old.adjustment) == (new.currency, new.adjustment)
-        if same_record and self._store.read(self.name) == self._content().encode():
+        if same_record and self._store.read(self.name, limits.TABLE) == self._content().encode():
             return "unchanged"
+        if source := inputs.get(identity_of(place := self._store.locate(self.name))):
+            raise overwriting_error(place, source)
         if not replace:
             raise InputError(
                 f"{self._store.locate(self.name)} is there already, and differs.",
