@@ -41,6 +41,11 @@ capacity = {
   t4        = { "nvidia.com/gpu" = 4 }
 }
 
+# Storage, objects and public addresses. docs/reference/tenancy.md has the defaults.
+namespace_quotas = {
+  # hpc-team-a = { "requests.storage" = "4Ti", "services.loadbalancers" = 1 }
+}
+
 # `batchyard accelerators list` shows the catalogue, and a quota above puts an entry to use.
 # Here you change its entries, or add your own. docs/reference/accelerator-catalogue.md lists every key.
 accelerators = {

@@ -9,6 +9,7 @@ module "gke" {
   borrowing_limits                = var.borrowing_limits
   weights                         = var.weights
   capacity                        = var.capacity
+  namespace_quotas                = var.namespace_quotas
   accelerators                    = var.accelerators
   internet_access                 = var.internet_access
   pod_security                    = var.pod_security

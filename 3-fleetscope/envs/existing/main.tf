@@ -1,15 +1,22 @@
+module "cluster" {
+  source = "../../modules/server-version"
+}
+
 module "tenancy" {
   source = "../../modules/tenancy"
 
   env                             = var.env
   openshift                       = var.openshift
   job_defaults                    = var.job_defaults
+  kueue_is_ours                   = false
+  mutating_policy_version         = module.cluster.mutating_policy_version
   namespace_ids                   = var.namespace_ids
   additional_namespace_identities = var.additional_namespace_identities
   quotas                          = var.quotas
   borrowing_limits                = var.borrowing_limits
   weights                         = var.weights
   capacity                        = var.capacity
+  namespace_quotas                = var.namespace_quotas
   accelerators                    = var.accelerators
   internet_access                 = var.internet_access
   pod_security                    = var.pod_security

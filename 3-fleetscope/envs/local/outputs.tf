@@ -12,3 +12,8 @@ output "accelerators" {
   description = "The whole catalogue: name to its entry, whether a quota names it, and the objects that it needs."
   value       = module.tenancy.accelerators
 }
+
+output "transformations" {
+  description = "What the quotas need in Kueue's resources.transformations."
+  value       = module.tenancy.transformations
+}

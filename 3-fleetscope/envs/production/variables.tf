@@ -40,6 +40,12 @@ variable "capacity" {
   default     = {}
 }
 
+variable "namespace_quotas" {
+  description = "Team to the quotas of storage, objects and public addresses that differ from the defaults."
+  type        = any
+  default     = {}
+}
+
 variable "accelerators" {
   description = "Name to the fields that change an entry of the catalogue, or that make a new one."
   type        = any

@@ -10,6 +10,9 @@ t4:
     index_variable: CUDA_VISIBLE_DEVICES
   description: NVIDIA T4, 16 GB
   per_node: 4
+  cpu_per_device: 48
+  memory_per_device: 312Gi
+  cost_rank: 10
   node_labels:
     cloud.google.com/gke-accelerator: nvidia-tesla-t4
 
@@ -17,6 +20,9 @@ l4:
   <<: *nvidia
   description: NVIDIA L4, 24 GB
   per_node: 8
+  cpu_per_device: 32
+  memory_per_device: 128Gi
+  cost_rank: 20
   node_labels:
     cloud.google.com/gke-accelerator: nvidia-l4
 
@@ -24,6 +30,9 @@ a100:
   <<: *nvidia
   description: NVIDIA A100, 40 GB
   per_node: 16
+  cpu_per_device: 12
+  memory_per_device: 85Gi
+  cost_rank: 30
   node_labels:
     cloud.google.com/gke-accelerator: nvidia-tesla-a100
 
@@ -31,6 +40,9 @@ h100:
   <<: *nvidia
   description: NVIDIA H100, 80 GB
   per_node: 8
+  cpu_per_device: 26
+  memory_per_device: 234Gi
+  cost_rank: 40
   node_labels:
     cloud.google.com/gke-accelerator: nvidia-h100-80gb
 
@@ -38,6 +50,9 @@ b200:
   <<: *nvidia
   description: NVIDIA B200, a whole A4 node
   per_node: 8
+  cpu_per_device: 28
+  memory_per_device: 496Gi
+  cost_rank: 50
   machine_type: a4-highgpu-8g
   gpu_type: nvidia-b200
   needs_reservation: true
@@ -47,6 +62,8 @@ tpu-v6e:
   description: Google TPU v6e, a whole host
   resource: google.com/tpu
   per_node: 4
+  cpu_per_device: 45
+  memory_per_device: 180Gi
   node_labels:
     cloud.google.com/gke-tpu-accelerator: tpu-v6e-slice
     cloud.google.com/gke-tpu-topology: 2x2

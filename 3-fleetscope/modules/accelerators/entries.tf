@@ -5,6 +5,9 @@ locals {
     description         = ""
     resource            = ""
     per_node            = 1
+    cpu_per_device      = 32
+    memory_per_device   = "256Gi"
+    cost_rank           = 100
     node_labels         = {}
     node_taints         = []
     monitor             = []
@@ -49,19 +52,22 @@ locals {
   # What flavors and spoofed nodes carry in an annotation, for the command line to read.
   entries = {
     for name, it in local.settings : name => {
-      format_version = 1
-      name           = name
-      description    = it.description
-      resource       = it.resource
-      per_node       = it.per_node
-      node_labels    = merge(it.node_labels, { for _ in it.machine_type[*] : "cloud.google.com/compute-class" => name })
-      node_taints    = it.node_taints
-      monitor        = it.monitor
-      index_variable = it.index_variable
-      scheduler_name = it.scheduler_name
-      operator       = it.operator
-      compute_class  = it.machine_type == null ? null : name
-      spoofed_nodes  = it.spoofed_nodes
+      format_version    = 1
+      name              = name
+      description       = it.description
+      resource          = it.resource
+      per_node          = it.per_node
+      cpu_per_device    = it.cpu_per_device
+      memory_per_device = it.memory_per_device
+      cost_rank         = it.cost_rank
+      node_labels       = merge(it.node_labels, { for _ in it.machine_type[*] : "cloud.google.com/compute-class" => name })
+      node_taints       = it.node_taints
+      monitor           = it.monitor
+      index_variable    = it.index_variable
+      scheduler_name    = it.scheduler_name
+      operator          = it.operator
+      compute_class     = it.machine_type == null ? null : name
+      spoofed_nodes     = it.spoofed_nodes
       nics = one([
         for nics in it.nics[*] :
         merge(nics, { resource = lookup(local.nic_resources, nics.device_class, ""), claim_template = "${name}-nics" })

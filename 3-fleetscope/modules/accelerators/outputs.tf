@@ -17,3 +17,12 @@ output "unreserved" {
   description = "The entries that GKE makes only from a reservation, and that name none."
   value       = [for name, it in local.settings : name if it.machine_type != null && it.needs_reservation && it.reservation == null]
 }
+
+# Kueue adds up the outputs, and floors the sum at 0.
+output "transformations" {
+  description = "For Kueue's configuration: a pod that has an accelerator counts as having no cores."
+  value = concat(
+    [{ input = "cpu", strategy = "Replace", outputs = { cpu = "1" } }],
+    [for device in distinct([for it in local.settings : it.resource]) : { input = device, strategy = "Retain", outputs = { cpu = "-1M" } }],
+  )
+}

@@ -23,6 +23,13 @@ locals {
         or    = it.resource == "" ? " has no resource. Give the one that its nodes advertise, or change one of: ${join(", ", keys(local.shipped))}." : ".resource is ${jsonencode(it.resource)}. Use an extended resource, such as nvidia.com/gpu."
       },
       { holds = can(regex("^[1-9][0-9]{0,3}$", it.per_node)), or = ".per_node is ${it.per_node}. Use a whole number from 1 to 9999." },
+      { holds = can(regex("^[1-9][0-9]{0,3}$", it.cpu_per_device)), or = ".cpu_per_device is ${it.cpu_per_device}. Use a whole number from 1 to 9999." },
+      { holds = can(regex("^[1-9][0-9]{0,5}[MGT]i$", it.memory_per_device)), or = ".memory_per_device is ${jsonencode(it.memory_per_device)}. Use a whole number and one of the units Mi, Gi or Ti, such as \"64Gi\"." },
+      { holds = can(regex("^[0-9]{1,6}$", it.cost_rank)), or = ".cost_rank is ${it.cost_rank}. Use a whole number from 0 to 999999." },
+      {
+        holds = !endswith(name, "-spot") || !contains(keys(local.settings), trimsuffix(name, "-spot"))
+        or    = " has the name of the Spot flavor of ${trimsuffix(name, "-spot")}. Choose another."
+      },
       {
         holds = length(local.entries[name].node_labels) > 0
         or    = " has nothing that tells its nodes from others. Give it node_labels, or a machine_type."

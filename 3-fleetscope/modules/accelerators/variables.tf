@@ -4,6 +4,9 @@ variable "accelerators" {
     description         = optional(string)
     resource            = optional(string)
     per_node            = optional(number)
+    cpu_per_device      = optional(number)
+    memory_per_device   = optional(string)
+    cost_rank           = optional(number)
     node_labels         = optional(map(string))
     node_taints         = optional(list(object({ key = string, value = optional(string, "present"), effect = optional(string, "NoSchedule") })))
     monitor             = optional(list(string))
@@ -33,8 +36,8 @@ variable "as_written" {
   validation {
     condition = alltrue(try([
       for it in var.as_written :
-      can([tonumber(try(it.per_node, 1)), tonumber(try(it.spoofed_nodes, 1)), tonumber(try(it.nics.count, 1)), tobool(try(it.needs_reservation, true))])
+      can([[for key in ["per_node", "cpu_per_device", "cost_rank", "spoofed_nodes"] : tonumber(try(it[key], 1))], tonumber(try(it.nics.count, 1)), tobool(try(it.needs_reservation, true))])
     ], []))
-    error_message = "In accelerators, give per_node, spoofed_nodes and nics.count as numbers, and needs_reservation as true or false."
+    error_message = "In accelerators, give per_node, cpu_per_device, cost_rank, spoofed_nodes and nics.count as numbers, and needs_reservation as true or false."
   }
 }

@@ -1,15 +1,10 @@
-# GKE upgrades a cluster by itself, so only the cluster knows its version.
-data "kubernetes_server_version" "cluster" {
-  count = !var.offline && length(module.tenancy.compute_classes) > 0 ? 1 : 0
-}
-
 module "dranet" {
   source = "../dranet"
 
   env             = var.env
   accelerators    = module.tenancy.compute_classes
   traits          = var.contract.traits
-  running_version = one(data.kubernetes_server_version.cluster[*].git_version)
+  running_version = module.cluster.git_version
 }
 
 resource "kubectl_manifest" "compute_class" {

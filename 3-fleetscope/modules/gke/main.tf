@@ -20,6 +20,20 @@ module "mirror" {
   node_service_account = var.contract.cluster.node_service_account
 }
 
+# Kueue comes before the tenancy module, and so cannot use its output.
+module "accelerators" {
+  source = "../accelerators"
+
+  accelerators = var.accelerators
+  as_written   = var.accelerators
+}
+
+module "cluster" {
+  source = "../server-version"
+
+  offline = var.offline
+}
+
 module "kueue" {
   source = "../kueue"
 
@@ -28,7 +42,17 @@ module "kueue" {
     chart   = var.gke.kueue_chart
     image   = coalesce(one(module.mirror[*].image), var.gke.kueue_image)
   }
-  offline = var.offline
+  transformations = module.accelerators.transformations
+  offline         = var.offline
+}
+
+module "start_reporter" {
+  source = "../start-reporter"
+
+  image   = var.gke.python_image
+  timeout = module.kueue.pods_ready_timeout
+
+  depends_on = [module.kueue]
 }
 
 module "tenancy" {
@@ -41,9 +65,11 @@ module "tenancy" {
   borrowing_limits                = var.borrowing_limits
   weights                         = var.weights
   capacity                        = var.capacity
+  namespace_quotas                = var.namespace_quotas
   accelerators                    = var.accelerators
   internet_access                 = var.internet_access
   pod_security                    = var.pod_security
+  mutating_policy_version         = module.cluster.mutating_policy_version
   node_pools                      = var.contract.node_pools
   google_api_cidrs                = var.gke.google_api_cidrs
 

@@ -63,6 +63,12 @@ variable "capacity" {
   type        = any
 }
 
+variable "namespace_quotas" {
+  description = "Typed and checked by the tenancy module."
+  type        = any
+  default     = {}
+}
+
 variable "accelerators" {
   description = "Typed and checked by the accelerators module."
   type        = any
@@ -83,18 +89,19 @@ variable "pod_security" {
 variable "gke" {
   description = "What only a cloud cluster has. docs/reference/cloud-settings.md describes each key."
   type = object({
-    kueue_version    = optional(string, "0.17.0")
+    kueue_version    = optional(string, "0.19.2")
     kueue_chart      = optional(string, "oci://registry.k8s.io/kueue/charts/kueue")
     kueue_image      = optional(string, "registry.k8s.io/kueue/kueue")
     mirror_kueue     = optional(bool, false)
+    python_image     = optional(string, "python:3.12-slim")
     google_api_cidrs = optional(list(string))
   })
   default  = {}
   nullable = false
 
   validation {
-    condition     = can(regex("^(0\\.(1[6-9]|[2-9][0-9])|[1-9][0-9]*\\.[0-9]+)\\.[0-9]+$", var.gke.kueue_version))
-    error_message = "gke.kueue_version is ${jsonencode(var.gke.kueue_version)}. Use 0.16.0 or later, with no \"v\"."
+    condition     = can(regex("^(0\\.19\\.([2-9]|[1-9][0-9]+)|(0\\.[2-9][0-9]|[1-9][0-9]*\\.[0-9]+)\\.[0-9]+)$", var.gke.kueue_version))
+    error_message = "gke.kueue_version is ${jsonencode(var.gke.kueue_version)}. Leave it out, or use 0.19.2 or later, with no \"v\"."
   }
 
   validation {

@@ -8,11 +8,8 @@ locals {
     clientConnection = { qps = 50, burst = 100 }
   }
 
-  shared = yamldecode(file("${path.module}/configuration.yaml"))
-
-  # From 0.18 on, claims are counted by default, and Kueue does not start with the old gate on.
-  has_claims_gate = can(regex("^0\\.1[67]\\.", var.release.version))
-  feature_gates   = { for gate, is_on in local.shared.featureGates : gate => is_on if gate != "DynamicResourceAllocation" || local.has_claims_gate }
+  shared    = yamldecode(file("${path.module}/configuration.yaml"))
+  resources = merge(local.shared.resources, { transformations = var.transformations })
 }
 
 # A new version upgrades this release in place, so the CRDs stay, and with them queues and workloads.
@@ -34,7 +31,7 @@ resource "helm_release" "kueue" {
       manager = { image = { repository = var.release.image, tag = "v${var.release.version}", pullPolicy = "IfNotPresent" } }
     }
     managerConfig = {
-      controllerManagerConfigYaml = yamlencode(merge(local.in_cluster, local.shared, { featureGates = local.feature_gates }))
+      controllerManagerConfigYaml = yamlencode(merge(local.in_cluster, local.shared, { resources = local.resources }))
     }
   })]
 }

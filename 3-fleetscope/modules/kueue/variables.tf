@@ -8,3 +8,8 @@ variable "offline" {
   type        = bool
   default     = false
 }
+
+variable "transformations" {
+  description = "Kueue's resources.transformations, from the accelerators module."
+  type        = any
+}

@@ -8,7 +8,7 @@ module "accelerators" {
 locals {
   accelerators = module.accelerators.entries
 
-  offered   = { for name, it in local.accelerators : name => it if contains(local.flavors_with_quota, name) }
+  offered   = { for name, it in local.accelerators : name => it if contains(values(local.flavors)[*].accelerator, name) }
   with_nics = { for name, it in local.offered : name => it if it.nics != null }
 
   claim_templates = {
@@ -26,17 +26,32 @@ locals {
     }
   }
 
-  nic_problems = concat(
-    [
-      for it in local.amounts :
-      "${it.place}.${it.resource} is ${it.text}, and ${it.flavor} comes by the node. Use a multiple of ${local.with_nics[it.flavor].per_node}."
-      if it.variable != "capacity" && can(regex(it.form.pattern, it.text)) && try(it.resource == local.with_nics[it.flavor].resource && it.text % local.with_nics[it.flavor].per_node != 0, false)
-    ],
-    [
-      # Kueue has each resource in one group only.
-      for class, devices in { for it in local.with_nics : it.nics.device_class => it.resource... } :
-      "Accelerators with the resources ${join(" and ", distinct(devices))} both claim NICs of ${class}, which Kueue cannot count. Give a quota to only one of them."
-      if length(distinct(devices)) > 1
-    ],
-  )
+  # What one pod may ask of each accelerator's node, and the selectors that lead to it.
+  node_shares = [
+    for name, it in local.offered : {
+      name     = name
+      resource = it.resource
+      per_node = it.per_node
+      memory   = it.memory_per_device
+      cpu = min(it.cpu_per_device, [
+        for pool in var.node_pools : max(1, floor(pool.cpus / pool.gpus))
+        if pool.cpus != null && pool.gpus > 0 && contains(values(it.node_labels), coalesce(pool.gpu_type, "none"))
+      ]...)
+      labels = merge([
+        for flavor, that in local.flavors :
+        { for key, value in merge(local.absent_labels[flavor], it.node_labels) : key => value if key != local.spot_label }
+        if that.accelerator == name
+      ]...)
+      total = max([
+        for flavor, that in local.flavors : sum(concat([0], [for quota in local.quotas : try(floor(quota[flavor][it.resource]), 0)]))
+        if that.accelerator == name
+      ]...)
+    }
+  ]
+
+  nic_problems = [
+    for it in local.amounts :
+    "${it.place}.${it.resource} is ${it.text}, and ${it.flavor} comes by the node. Use a multiple of ${local.with_nics[it.flavor].per_node}."
+    if it.variable != "capacity" && can(regex(it.form.pattern, it.text)) && try(it.resource == local.with_nics[it.flavor].resource && it.text % local.with_nics[it.flavor].per_node != 0, false)
+  ]
 }

@@ -36,7 +36,7 @@ locals {
   )
 
   # An accelerator's NICs follow from its devices. With fewer, the devices could not be used.
-  settable = { for name, flavor in local.known_flavors : name => try([local.accelerators[name].resource], flavor.resources) }
+  settable = { for name, flavor in local.known_flavors : name => try([local.accelerators[flavor.accelerator].resource], flavor.resources) }
 
   amounts = flatten([
     for place, table in local.amount_tables : [

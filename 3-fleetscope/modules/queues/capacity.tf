@@ -2,14 +2,16 @@ locals {
   pools_of = {
     for name, flavor in local.known_flavors : name => [
       for pool in var.node_pools : pool
-      if contains(keys(local.accelerators), name) ? anytrue([for label in flavor.node_labels : label == pool.gpu_type]) : pool.spot == (name == local.spot_flavor)
+      if(flavor.accelerator == null || anytrue([for label in local.node_labels[name] : label == pool.gpu_type])) &&
+      # An accelerator's Spot pools count towards its one quota, until a team has a Spot quota of it.
+      (pool.spot == flavor.is_spot || (flavor.accelerator == name && !contains(local.written_flavors, "${name}-${local.spot_flavor}")))
     ]
   }
 
   # Cores or devices, for each flavor whose pools' sizes are all known.
   pool_sizes = {
     for name, pools in local.pools_of :
-    name => [for pool in pools : contains(keys(local.accelerators), name) ? pool.gpus : pool.cpus]
+    name => [for pool in pools : local.known_flavors[name].accelerator == null ? pool.cpus : pool.gpus]
     # A ComputeClass makes pools of its own.
     if length(var.node_pools) > 0 && try(local.accelerators[name].compute_class, null) == null
   }

@@ -1,53 +1,90 @@
 locals {
-  # A pod's CPU, memory and disk count against one of these two, also a pod's on an accelerator node.
-  # With an accelerator in a resource group of its own, a CPU job can never be sent to its nodes.
   default_flavor    = "on-demand"
   spot_flavor       = "spot"
-  compute_resources = ["cpu", "memory", "ephemeral-storage"]
+  compute_resources = ["cpu", "memory", "ephemeral-storage", "pods"]
 
   spot_label = "cloud.google.com/gke-spot"
+  spot_taint = { key = local.spot_label, value = "true", effect = "NoSchedule" }
 
+  # GKE has Spot nodes of the accelerators that a pod selects by its labels.
+  spot_twins = {
+    for name, it in local.accelerators : "${name}-${local.spot_flavor}" => name
+    if it.compute_class == null && it.nics == null && anytrue([for key in keys(it.node_labels) : startswith(key, "cloud.google.com/")])
+  }
+
+  # `resources` are those that its quotas count. A job gets one flavor, for all that it asks.
   known_flavors = merge(
     {
-      (local.default_flavor) = { resources = local.compute_resources, node_labels = {}, node_taints = [] }
-      (local.spot_flavor) = {
-        resources   = local.compute_resources
-        node_labels = { (local.spot_label) = "true" }
-        node_taints = [{ key = local.spot_label, value = "true", effect = "NoSchedule" }]
-      }
+      for name in [local.default_flavor, local.spot_flavor] :
+      name => { accelerator = null, is_spot = name == local.spot_flavor, resources = local.compute_resources }
     },
     {
-      for name, accelerator in local.accelerators : name => {
-        # The flavors of a device are alternatives, so Kueue wants them to cover the same NICs.
-        resources   = distinct(concat([accelerator.resource], [for it in local.with_nics : it.nics.resource if it.resource == accelerator.resource]))
-        node_labels = accelerator.node_labels
-        node_taints = accelerator.node_taints
+      for flavor, name in merge({ for name in keys(local.accelerators) : name => name }, local.spot_twins) : flavor => {
+        accelerator = name
+        is_spot     = flavor != name
+        resources   = concat([local.accelerators[name].resource], local.accelerators[name].nics[*].resource)
       }
     },
   )
 
-  flavors_with_quota = flatten([for quota in var.quotas : keys(quota) if quota != null])
+  flavors_with_quota = flatten([for quota in local.quotas : keys(quota)])
 
   flavors = {
     for name, flavor in local.known_flavors : name => flavor
     if name == local.default_flavor || contains(local.flavors_with_quota, name)
   }
 
+  # Kueue gives a job the first that has room: Spot, for those that ask, and then the cheapest.
+  flavor_order = [
+    for key in sort([
+      for name, it in local.flavors :
+      format("%d %09d %s", it.is_spot ? 0 : 1, try(floor(local.accelerators[it.accelerator].cost_rank), 0), name)
+    ]) : split(" ", key)[2]
+  ]
+
+  node_labels = {
+    for name, it in local.known_flavors : name => merge(
+      try(local.accelerators[it.accelerator].node_labels, {}),
+      { for key in [local.spot_label] : key => "true" if it.is_spot },
+    )
+  }
+
+  # Kueue compares a job's selectors only with the labels that a flavor has, so a job for Spot would
+  # match on-demand, and one for a T4 would match b200. So a flavor also has the labels that its
+  # nodes lack, with this value, and a policy of the tenancy module keeps them from the pods.
+  absent_value = "batchyard-absent"
+  absent_labels = {
+    for name, it in local.flavors : name => {
+      for key in distinct(flatten([
+        [for other in local.flavors : local.spot_label if other.is_spot],
+        [for other, that in local.flavors : keys(local.node_labels[other]) if that.resources[0] == it.resources[0]],
+      ])) : key => local.absent_value if !contains(keys(local.node_labels[name]), key)
+    }
+  }
+
+  # What keeps CPU jobs off an accelerator's flavor where Kueue counts every pod's cores.
+  flavor_taints = {
+    for name, it in local.known_flavors : name => concat(
+      [for taint in [local.spot_taint] : taint if it.is_spot],
+      [for _ in it.accelerator[*] : { key = it.resources[0], value = "present", effect = "NoSchedule" } if !var.kueue_is_ours],
+    )
+  }
+
   resource_flavors = {
-    for name, flavor in local.known_flavors : name => {
+    for name, it in local.known_flavors : name => {
       apiVersion = local.api_version
       kind       = "ResourceFlavor"
       metadata = merge({ name = name }, {
-        for it in local.accelerators : "annotations" => { "batchyard/accelerator" = jsonencode(it) } if it.name == name
+        for accelerator in it.accelerator[*] : "annotations" => { "batchyard/accelerator" = jsonencode(local.accelerators[accelerator]) }
       })
       spec = {
         for field, value in {
-          nodeLabels = flavor.node_labels
-          # A job has to ask for Spot. One that asks for an accelerator is given its toleration.
-          nodeTaints = [for taint in flavor.node_taints : taint if name == local.spot_flavor]
+          nodeLabels = local.node_labels[name]
+          # A job has to tolerate these itself, and is given the other tolerations.
+          nodeTaints = local.flavor_taints[name]
           tolerations = [
-            for taint in flavor.node_taints : { key = taint.key, operator = "Exists", effect = taint.effect }
-            if name != local.spot_flavor
+            for taint in try(local.accelerators[it.accelerator].node_taints, []) :
+            { key = taint.key, operator = "Exists", effect = taint.effect } if !contains(local.flavor_taints[name][*].key, taint.key)
           ]
         } : field => value if length(value) > 0
       }

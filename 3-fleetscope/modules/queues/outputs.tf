@@ -13,6 +13,31 @@ output "resource_flavors" {
   value       = { for name in keys(local.flavors) : name => local.resource_flavors[name] }
 }
 
+output "absent_labels" {
+  description = "Flavor name to the labels that tell it from others, and that its nodes lack."
+  value       = { for name, labels in local.absent_labels : name => labels if length(labels) > 0 }
+}
+
+output "absent_value" {
+  description = "The value of those labels."
+  value       = local.absent_value
+}
+
+output "node_shares" {
+  description = "For each accelerator with a quota: its devices in a node and in all, the cores and memory of one, and its flavor's labels."
+  value       = local.node_shares
+}
+
+output "transformations" {
+  description = "What the quotas need in Kueue's resources.transformations."
+  value       = module.accelerators.transformations
+}
+
+output "longest_grace_seconds" {
+  description = "How long a pod may take to stop."
+  value       = local.longest_grace_seconds
+}
+
 output "priority_classes" {
   description = "Priority name to its WorkloadPriorityClass."
   value       = local.priority_classes
@@ -36,7 +61,7 @@ output "accelerators" {
       has_quota         = contains(keys(local.offered), name)
       lacks_reservation = contains(module.accelerators.unreserved, name)
       objects = concat(
-        [local.resource_flavors[name]],
+        [for flavor, it in local.known_flavors : local.resource_flavors[flavor] if it.accelerator == name && (flavor == name || contains(keys(local.flavors), flavor))],
         [for owner, class in module.accelerators.compute_classes : class if owner == name],
         values(local.claim_templates[name]),
       )
@@ -71,7 +96,7 @@ output "reserved_nodes" {
     spot_label = local.spot_label
     device_taints = {
       for pair in distinct(flatten([
-        for it in local.accelerators : [for taint in it.node_taints : { key = taint.key, resource = it.resource }]
+        for name, it in local.accelerators : [for taint in concat(it.node_taints, local.flavor_taints[name]) : { key = taint.key, resource = it.resource }]
       ])) : pair.key => pair.resource...
     }
   }

@@ -10,12 +10,8 @@ locals {
     }
   }
 
-  # Kueue reports on the last flavor that it tried. With Spot last, a job that waits for a GPU
-  # would be told only that it does not tolerate Spot.
-  flavor_order = distinct(concat([for name in keys(local.flavors) : name if name == local.spot_flavor], keys(local.flavors)))
-
-  # Flavors that offer the same resources are alternatives, so they share a resource group.
-  flavor_groups = { for name in local.flavor_order : join(",", local.flavors[name].resources) => name... }
+  # A pod that is being stopped no longer counts against a quota.
+  longest_grace_seconds = 120
 
   cluster_queues = {
     for team, names in local.teams : team => {
@@ -26,22 +22,28 @@ locals {
         labels = names.labels
         # The command line finds a team's namespace and queue here.
         annotations = {
-          "batchyard/namespace"   = names.namespace
-          "batchyard/local-queue" = names.local_queue
+          "batchyard/namespace"             = names.namespace
+          "batchyard/local-queue"           = names.local_queue
+          "batchyard/longest-grace-seconds" = tostring(local.longest_grace_seconds)
         }
       }
       spec = {
         cohortName        = "batchyard-${var.env}"
         namespaceSelector = { matchLabels = { "kubernetes.io/metadata.name" = names.namespace } }
-        # With less than Any, a borrower's high priority would break the lender's guarantee.
-        preemption  = { reclaimWithinCohort = "Any", withinClusterQueue = "LowerPriority" }
+        preemption = {
+          # With less than Any, a borrower's high priority would break the lender's guarantee.
+          reclaimWithinCohort = "Any"
+          # Later jobs may use the room that a large job cannot use yet, until it can.
+          withinClusterQueue = "LowerOrNewerEqualPriority"
+          # The same for a job that is larger than the quota. No job is at or below this priority, so
+          # a borrower never preempts another team.
+          borrowWithinCohort = { policy = "LowerPriority", maxPriorityThreshold = local.priorities.low.value - 1 }
+        }
         fairSharing = { weight = lookup(var.weights, team, "1") }
-        resourceGroups = [
-          for group in local.flavor_groups : {
-            coveredResources = local.flavors[group[0]].resources
-            flavors          = [for flavor in group : { name = flavor, resources = local.resource_quotas[team][flavor] }]
-          }
-        ]
+        resourceGroups = [{
+          coveredResources = local.covered_resources
+          flavors          = [for flavor in local.flavor_order : { name = flavor, resources = local.resource_quotas[team][flavor] }]
+        }]
       }
     }
   }

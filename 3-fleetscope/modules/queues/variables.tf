@@ -66,3 +66,10 @@ variable "node_pools" {
   default     = []
   nullable    = false
 }
+
+variable "kueue_is_ours" {
+  description = "Whether Kueue has this module's transformations. If not, a job must tolerate its accelerator itself."
+  type        = bool
+  default     = true
+  nullable    = false
+}

@@ -14,15 +14,15 @@ locals {
           (object.spec != oldObject.spec || object.metadata.?labels != oldObject.metadata.?labels))
       CEL
     }
-    variables = [
+    variables = concat([
       { name = "job", expression = "request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate : dyn(object)" },
       { name = "labels", expression = "variables.job.?metadata.?labels.orValue({})" },
       { name = "pod", expression = "variables.job.spec.template.spec" },
       { name = "containers", expression = "variables.pod.containers + variables.pod.?initContainers.orValue([])" },
       { name = "deviceTaints", expression = jsonencode(module.queues.reserved_nodes.device_taints) },
       { name = "claimable", expression = "dyn(${jsonencode(module.queues.claimable)})" },
-    ]
-    validations = [
+    ], local.share_variables)
+    validations = concat([
       {
         expression        = "variables.labels[?'${local.queue_label}'].orValue('') != ''"
         messageExpression = "'A Job must name its queue. Add the label ${local.queue_label}: ' + namespaceObject.metadata.annotations['batchyard/local-queue'] + ', or use `batchyard submit -f`.'"
@@ -77,7 +77,14 @@ locals {
         expression = "!('kueue.x-k8s.io/prebuilt-workload-name' in variables.labels)"
         message    = "Kueue makes each Job's Workload. Remove the label kueue.x-k8s.io/prebuilt-workload-name."
       },
-    ]
+      {
+        expression = <<-CEL
+          variables.pod.?affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([]).all(term,
+            !has(term.namespaceSelector) && term.?namespaces.orValue([]).all(name, name == request.namespace))
+        CEL
+        message    = "This podAntiAffinity would keep other teams' pods off its nodes. Leave out namespaceSelector and namespaces, so that it binds the team's own pods."
+      },
+    ], local.share_validations)
   }
 
   # Each of these would keep a Job running where Kueue does not count it, or cannot stop it.
@@ -106,6 +113,14 @@ locals {
       {
         expression = "oldObject == null || object.spec.template == oldObject.spec.template"
         message    = "Kueue chooses a Job's flavors by its pod template, so that cannot be changed. Submit a new Job."
+      },
+      {
+        # With either, Kueue takes the Job's size from elsewhere.
+        expression = <<-CEL
+          ['prebuilt-workload-name', 'elastic-job'].all(name,
+            object.metadata.?annotations[?('kueue.x-k8s.io/' + name)] == (oldObject == null ? optional.none() : oldObject.metadata.?annotations[?('kueue.x-k8s.io/' + name)]))
+        CEL
+        message    = "Kueue would not count this Job as it counts others. Remove the annotation kueue.x-k8s.io/prebuilt-workload-name or kueue.x-k8s.io/elastic-job."
       },
       {
         expression = "object.metadata.?finalizers.orValue([]).all(finalizer, finalizer in variables.oldFinalizers)"

@@ -42,3 +42,8 @@ output "fixed_names" {
     quota_reader_role   = kubernetes_cluster_role_v1.quota_reader.metadata[0].name
   }
 }
+
+output "transformations" {
+  description = "What the quotas need in Kueue's resources.transformations."
+  value       = module.queues.transformations
+}

@@ -8,10 +8,10 @@ locals {
     pods          = local.pod_policy
     network       = local.network_policy_policy
     claims        = local.claims_policy
+    services      = local.services_policy
   }
 
-  # A pod that is being stopped no longer counts against a quota.
-  longest_grace_seconds = 120
+  longest_grace_seconds = module.queues.longest_grace_seconds
 
   # Those who can admit a Workload: Kueue, and the cluster's administrators.
   is_kueue = "authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('patch').allowed()"
@@ -26,6 +26,16 @@ locals {
     validations = [{
       expression = local.is_platform
       message    = "The platform owns the network policies of a team's namespace. Ask for a change in 3-fleetscope."
+    }]
+  }
+
+  services_policy = {
+    rules      = [{ apiGroups = [""], resources = ["services"], operations = ["CREATE", "UPDATE"] }]
+    conditions = {}
+    variables  = []
+    validations = [{
+      expression = "object.spec.?externalIPs.orValue([]).all(it, oldObject != null && it in oldObject.spec.?externalIPs.orValue([]))"
+      message    = "A Service's externalIPs would take other teams' traffic to those addresses. Leave them out."
     }]
   }
 }

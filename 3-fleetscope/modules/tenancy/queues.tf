@@ -9,16 +9,23 @@ module "queues" {
   capacity         = var.capacity
   accelerators     = var.accelerators
   node_pools       = var.node_pools
+  kueue_is_ours    = var.kueue_is_ours
 }
 
 # force_conflicts lets Terraform take back a field after `kubectl apply` or a hand edit.
 resource "kubectl_manifest" "resource_flavor" {
   for_each = module.queues.resource_flavors
 
-  yaml_body         = yamlencode(each.value)
+  yaml_body = yamlencode(merge(each.value, {
+    for name, labels in module.queues.absent_labels :
+    "spec" => merge(each.value.spec, { nodeLabels = merge(labels, try(each.value.spec.nodeLabels, {})) })
+    if name == each.key && var.mutating_policy_version != null
+  }))
   server_side_apply = true
   force_conflicts   = true
   field_manager     = "terraform"
+
+  depends_on = [terraform_data.selector_policy_holds]
 }
 
 resource "kubectl_manifest" "priority_class" {

@@ -74,6 +74,43 @@ variable "accelerators" {
   default     = {}
 }
 
+variable "namespace_quotas" {
+  description = "Team to the entries of its namespace's ResourceQuota that differ from the defaults."
+  type        = map(map(string))
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition = length(setsubtract(keys(var.namespace_quotas), keys(var.namespace_ids))) == 0
+    error_message = format(
+      "namespace_quotas names teams that are not in namespace_ids: %s. Add them there, or correct the names.",
+      jsonencode(setsubtract(keys(var.namespace_quotas), keys(var.namespace_ids))),
+    )
+  }
+
+  validation {
+    condition = try(alltrue(flatten([
+      for quota in var.namespace_quotas : [
+        for name, amount in quota :
+        (contains(keys(local.default_namespace_quota), name) || can(regex("^count/|\\.storageclass\\.", name))) && can(regex("^[0-9]+(k|[MGTP]i?)?$", amount))
+      ]
+    ])), false)
+    error_message = "namespace_quotas is ${jsonencode(var.namespace_quotas)}. Give amounts such as 2 or \"4Ti\", to a storage class's quota, to count/<resource>, or to one of: ${join(", ", keys(local.default_namespace_quota))}."
+  }
+}
+
+variable "kueue_is_ours" {
+  description = "Whether Kueue has the transformations of this module's output."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "mutating_policy_version" {
+  description = "The version of admissionregistration.k8s.io that serves MutatingAdmissionPolicy. Null if none does."
+  type        = string
+}
+
 variable "node_pools" {
   description = "The cluster's pools, if it has fixed ones. Typed and checked by the queues module."
   type        = any

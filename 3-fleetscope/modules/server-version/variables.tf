@@ -1,0 +1,5 @@
+variable "offline" {
+  description = "Ask no cluster, and plan for a current one."
+  type        = bool
+  default     = false
+}
