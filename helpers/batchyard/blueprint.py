@@ -9,7 +9,10 @@ from typing import Any
 
 import yaml
 
+from batchyard.yaml_limits import require_bounded_yaml
+from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import Tally
 
 STAGES = BOOTSTRAP, FLEETSCOPE, APPFACTORY, APPINFRA = (
     "1-bootstrap",
@@ -76,10 +79,16 @@ class Blueprint:
     def queue_export(self) -> Path:
         return self.folder / "manifests" / "kueue-resources.yaml"
 
+    @property
+    def start_reporter(self) -> Path:
+        return self.folder / FLEETSCOPE / "modules" / "start-reporter"
+
     def kueue_configuration(self) -> dict[str, Any]:
         path = self.folder / FLEETSCOPE / "modules" / "kueue" / "configuration.yaml"
         try:
-            configuration: dict[str, Any] = yaml.safe_load(path.read_bytes())
+            content = limits.SETTINGS.read_file(path)
+            require_bounded_yaml(content, path, Tally(limits.SETTINGS))
+            configuration: dict[str, Any] = yaml.safe_load(content)
             list(configuration["integrations"]["frameworks"])
         except (OSError, yaml.YAMLError, KeyError, TypeError) as error:
             raise InputError(
@@ -106,6 +115,9 @@ class Blueprint:
                 folders[:] = sorted(set(folders) - _GENERATED(directory, folders))
                 for name in sorted(set(names) - _GENERATED(directory, names)):
                     path = Path(directory, name)
+                    limits.refuse_stream(path)
+                    if path.suffix == ".tfvars" and path.is_file():
+                        limits.SETTINGS.require(path.stat().st_size, path)
                     yield path.relative_to(self.folder), path
 
     def copy_to(self, folder: Path, parts: Iterable[str]) -> "Blueprint":

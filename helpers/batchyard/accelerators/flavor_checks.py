@@ -47,7 +47,8 @@ def _flavor_faults(flavor: Object, entry: Accelerator) -> Iterator[str]:
         if spec.get("nodeLabels", {}).get(key) != value:
             yield f"{subject} does not select the nodes with {key}={value}."
     for taint in entry.node_taints:
-        if not tolerates(spec, taint):
+        # Where the flavor has the taint itself, `submit` gives the job its toleration.
+        if not tolerates(spec, taint) and taint not in spec.get("nodeTaints", []):
             yield f"{subject} does not tolerate the taint {taint['key']}."
 
 

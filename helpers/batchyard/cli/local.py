@@ -18,15 +18,15 @@ def up(
         bool,
         typer.Option(
             "--allow-removal",
-            help="Let another blueprint than the last remove teams and their jobs.",
+            help="Go on even if teams lose their jobs, or another blueprint is replaced.",
         ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start the platform, and apply teams and quotas.
 
-    They come from the blueprint in the current folder, or else from the packaged one. Run this
-    again after you edit 3-fleetscope/terraform.tfvars.
+    They come from the blueprint in the current folder, or else from the one that the platform last
+    had, or else from the packaged one. Run this again after you edit 3-fleetscope/terraform.tfvars.
     """
     from batchyard.blueprint import Blueprint
     from batchyard.local.layout import Layout

@@ -75,7 +75,11 @@ def submit(
         typer.Option(min=1, help="Pods to run, each with its JOB_COMPLETION_INDEX. Default: 1."),
     ] = None,
     parallelism: Annotated[
-        int | None, typer.Option(min=1, help="Pods at once. Default: what the team's quota holds.")
+        int | None,
+        typer.Option(
+            min=1,
+            help="Pods at once. Default: what the team's quota holds, and idle accelerators too.",
+        ),
     ] = None,
     retries: Annotated[
         int | None, typer.Option(min=0, help="Failures to allow each index. Default: 0.")

@@ -37,6 +37,9 @@ class Accelerator:
     description: str
     resource: str
     per_node: int
+    # The most that a pod may ask for with each device. None where the cluster has no such rule.
+    cpu_per_device: int | None = None
+    memory_per_device: str | None = None
     node_labels: dict[str, str]
     # Each with key, value and effect.
     node_taints: list[dict[str, str]]
@@ -61,7 +64,7 @@ class Accelerator:
                 f"{document['format_version']}, and this release reads {ENTRY_FORMAT_VERSION}.",
                 hint="Use the batchyard release that the cluster's blueprint came with.",
             )
-        known = {field.name: document[field.name] for field in fields(cls)}
+        known = {it.name: document[it.name] for it in fields(cls) if it.name in document}
         known["nics"] = document["nics"] and Nics(**document["nics"])
         return cls(**known)
 

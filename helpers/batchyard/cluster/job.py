@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from batchyard.cluster.api import ApiError, Object
-from batchyard.cluster.explanations import Explanation, explain
+from batchyard.cluster.explanations import Explanation
 from batchyard.cluster.job_handle import JobGoneError, JobHandle
 from batchyard.cluster.job_logs import JobLog
 from batchyard.cluster.job_monitor import monitor_of
 from batchyard.cluster.job_status import JobState, JobStatus
 from batchyard.cluster.job_watch import wait_for
 from batchyard.cluster.outages import patiently
+from batchyard.cluster.why import explain
 from batchyard.progress import SILENT, Progress
 from batchyard.waiting import wait_until
 from batchyard_jobs.errors import BatchyardError
@@ -70,13 +71,19 @@ class Job(JobHandle):
         """Raise, with the cause and the end of the log, unless `status` is a success."""
         if status.state is JobState.FAILED:
             last_words = JobLog.last_words(self) if with_log else []
-            lines = [f"The job {self.name} failed. {status.message}", *last_words]
+            where = f" at index {status.failed_indexes}" if status.names_failed_indexes else ""
+            lines = [f"The job {self.name} failed{where}. {status.message}", *last_words]
             raise BatchyardError(
                 "\n  ".join(lines),
                 hint=f"`batchyard logs {self.name} --team {status.team}` shows all of its output.",
             )
         if status.state is JobState.REMOVED:
             raise JobGoneError(self.name)
+        if status.cannot_run:
+            raise BatchyardError(
+                str(self.why()).replace("\n", "\n  "),
+                hint=f"It cannot run as things are. `batchyard cancel {self.name}` removes it.",
+            )
         if not status.has_ended:
             raise BatchyardError(
                 f"The job {self.name} is still {status.state}. {status.message}".rstrip(),

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from batchyard.cluster.accelerator import Accelerator
 from batchyard.cluster.accelerator_request import add_accelerator
 from batchyard.cluster.api import Object
-from batchyard.cluster.fit import pods_at_once
+from batchyard.cluster.fit import FEWEST_PODS, pods_within
 from batchyard.cluster.job_spec import (
     DEFAULT_RESOURCES,
     check_job_name,
@@ -16,7 +17,7 @@ from batchyard.cluster.job_spec import (
     retry_fields,
 )
 from batchyard.cluster.profiled_command import profiled
-from batchyard.cluster.quotas import SPOT_FLAVOR, nominal_quota, quantity
+from batchyard.cluster.quotas import SPOT_FLAVOR, node_labels, quantity
 from batchyard.cluster.submission import for_team
 from batchyard.cluster.teams import Team
 from batchyard_jobs.errors import InputError
@@ -40,7 +41,7 @@ class JobRequest:
     # low, normal or high, among the team's own jobs.
     priority: str | None = None
     completions: int = 1
-    # With None, as many pods at once as the team's quota holds.
+    # With None, as many as the team's quota holds, and of accelerators also as it can borrow.
     parallelism: int | None = None
     # For each index.
     retries: int = 0
@@ -69,7 +70,8 @@ class JobRequest:
                 make_whole(self, option, lowest, LARGEST_INT32)
 
 
-def job_manifest(request: JobRequest, team: Team) -> Object:
+def job_manifest(request: JobRequest, team: Team, *, as_one: bool = False) -> Object:
+    """With `as_one`, the first index that fails ends the others."""
     command = profiled(request.command) if request.profile else request.command
     container: Object = {
         "image": request.image or team.image,
@@ -79,15 +81,11 @@ def job_manifest(request: JobRequest, team: Team) -> Object:
     if request.profile:
         container["env"] = [job_name_variable("BATCHYARD_JOB")]
     pod = restricted_pod(container, {"cpu": str(request.cpu), "memory": request.memory})
-    if request.spot:
-        pod["nodeSelector"] = _spot_nodes(team)
+    entry = None
     if request.accelerator is not None:
         entry = add_accelerator(pod, request.accelerator, team.accelerators)
-        if request.spot and entry.compute_class:
-            raise InputError(
-                f"The nodes of {entry.name} come from its ComputeClass, and are not Spot.",
-                hint="Leave out --spot.",
-            )
+    if request.spot:
+        pod["nodeSelector"] = pod.get("nodeSelector", {}) | _spot_nodes(team, entry)
     body = {
         "apiVersion": "batch/v1",
         "kind": "Job",
@@ -95,15 +93,27 @@ def job_manifest(request: JobRequest, team: Team) -> Object:
         "spec": {
             "completionMode": "Indexed",
             "completions": request.completions,
-            **retry_fields(request.retries),
+            **retry_fields(request.retries, indexes=request.completions, as_one=as_one),
             "template": {"spec": pod},
         },
     }
     manifest = for_team(body, team, priority=request.priority, ttl=request.ttl)
-    spec = manifest["spec"]
-    parallelism = request.parallelism or pods_at_once(spec["template"]["spec"], team)
-    spec["parallelism"] = min(parallelism, request.completions)
+    fewest, most = (min(it, request.completions) for it in _pods_at_once(request, manifest, team))
+    manifest["spec"]["parallelism"] = most
+    if fewest < most:
+        manifest["metadata"]["annotations"] = {FEWEST_PODS: str(fewest)}
     return manifest
+
+
+def _pods_at_once(request: JobRequest, manifest: Object, team: Team) -> tuple[int, int]:
+    """The fewest and the most. Kueue admits as many as there is room for."""
+    if request.parallelism:
+        return request.parallelism, request.parallelism
+    pod = manifest["spec"]["template"]["spec"]
+    own, usable = (pods_within(quota, pod, team) for quota in (team.quota, team.most_usable))
+    # A job that borrows may be preempted whole. Only idle accelerators are worth that unasked.
+    most = usable if request.accelerator or not own else own
+    return max(own, 1), max(most, 1)
 
 
 def _check_amount(what: str, text: str, *, at_least: Decimal | int, example: str) -> None:
@@ -112,10 +122,17 @@ def _check_amount(what: str, text: str, *, at_least: Decimal | int, example: str
         raise InputError(f"{text!r} is not an amount of {what}.", hint=f"Write it like {example}.")
 
 
-def _spot_nodes(team: Team) -> dict[str, str]:
-    if SPOT_FLAVOR not in nominal_quota([team.cluster_queue]):
+def _spot_nodes(team: Team, entry: Accelerator | None) -> dict[str, str]:
+    if entry and entry.compute_class:
         raise InputError(
-            "The cluster has no Spot quota.",
-            hint=f"Give a team some as {SPOT_FLAVOR} in 3-fleetscope/terraform.tfvars.",
+            f"The nodes of {entry.name} come from its ComputeClass, and are not Spot.",
+            hint="Leave out --spot.",
         )
-    return dict(team.flavors[SPOT_FLAVOR]["nodeLabels"])
+    flavor = f"{entry.name}-{SPOT_FLAVOR}" if entry else SPOT_FLAVOR
+    if flavor not in team.quota:
+        raise InputError(
+            f"The cluster has no Spot quota{f' of {entry.name}' if entry else ''}.",
+            hint=f"Leave out --spot, or give a team some as {flavor} in "
+            "3-fleetscope/terraform.tfvars.",
+        )
+    return node_labels(team.flavors[flavor])

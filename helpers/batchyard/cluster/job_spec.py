@@ -15,10 +15,9 @@ _NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?")
 _USER = 10001
 # Preemption deletes pods in a way that Kubernetes never counts. Spot loss and drains need this.
 _IGNORE_DISRUPTIONS = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}
-_FAIL_ON_BAD_INPUT = {
-    "action": "FailJob",
-    "onExitCodes": {"operator": "In", "values": [InputError.exit_status]},
-}
+_BAD_INPUT = {"operator": "In", "values": [InputError.exit_status]}
+# Kubernetes lets every index fail only up to this many, and beyond it at most the second number.
+_MOST_INDEXES, _MOST_FAILURES = 100_000, 10_000
 
 
 def check_job_name(name: str) -> None:
@@ -48,19 +47,33 @@ def disruption_policy() -> Object:
     return {"rules": [_IGNORE_DISRUPTIONS]}
 
 
-def retry_fields(retries: int, *, is_indexed: bool = True) -> Object:
-    policy = {"podFailurePolicy": {"rules": [_IGNORE_DISRUPTIONS, _FAIL_ON_BAD_INPUT]}}
-    if not is_indexed:
-        return policy | {"backoffLimit": retries}
-    # With one index lost the job has failed, and the others need not use up quota.
-    return policy | {"backoffLimitPerIndex": retries, "maxFailedIndexes": 0}
+def retry_fields(retries: int, *, indexes: int | None, as_one: bool = False) -> Object:
+    """A failed index lets the others finish, unless they are of no use without it: `as_one`."""
+    is_final = as_one or indexes in (None, 1)
+    bad_input = {"action": "FailJob" if is_final else "FailIndex", "onExitCodes": _BAD_INPUT}
+    fields: Object = {"podFailurePolicy": {"rules": [_IGNORE_DISRUPTIONS, bad_input]}}
+    if indexes is None:
+        return fields | {"backoffLimit": retries}
+    if as_one or indexes > _MOST_INDEXES:
+        fields["maxFailedIndexes"] = 0 if as_one else _MOST_FAILURES
+    return fields | {"backoffLimitPerIndex": retries}
+
+
+def add_team_defaults(pod: Object) -> None:
+    """The team's stores as variables, and the account that may use them."""
+    if not (pod.get("serviceAccountName") or pod.get("serviceAccount")):
+        pod["serviceAccountName"] = JOB_SERVICE_ACCOUNT
+    defaults = {"configMapRef": {"name": DEFAULTS_CONFIG_MAP, "optional": True}}
+    for container in [*(pod.get("containers") or []), *(pod.get("initContainers") or [])]:
+        # First, so that the container's own variables win.
+        if defaults not in (sources := container.get("envFrom") or []):
+            container["envFrom"] = [defaults, *sources]
 
 
 def restricted_pod(container: Object, resources: dict[str, str]) -> Object:
     """A pod of one container that meets the Pod Security Standard `restricted`."""
     return {
         "restartPolicy": "Never",
-        "serviceAccountName": JOB_SERVICE_ACCOUNT,
         "securityContext": {
             "runAsNonRoot": True,
             "runAsUser": _USER,
@@ -72,7 +85,6 @@ def restricted_pod(container: Object, resources: dict[str, str]) -> Object:
                 **container,
                 # A push moves the tag, and a node would otherwise run the image that it has.
                 "imagePullPolicy": "Always",
-                "envFrom": [{"configMapRef": {"name": DEFAULTS_CONFIG_MAP, "optional": True}}],
                 "resources": {"requests": resources, "limits": dict(resources)},
                 "securityContext": {
                     "allowPrivilegeEscalation": False,

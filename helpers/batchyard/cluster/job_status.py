@@ -5,10 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from batchyard.cluster.api import Object, condition_of, has_condition
+from batchyard.cluster.api import condition_of, has_condition
 from batchyard.cluster.job_parts import JobParts
 from batchyard.cluster.job_spec import PRIORITY_LABEL, QUEUE_LABEL
 from batchyard.cluster.pods import failures, hold_ups, index_of, is_in_phase
+from batchyard.cluster.verdicts import ending_of, is_deactivated, is_never_admitted, refusal_of
+
+# Only a new Job can have another image name or security context.
+_LASTING_HOLD_UPS = ("InvalidImageName", "ErrImageNeverPull")
+_LASTING_REFUSAL = "violates PodSecurity"
 
 
 class JobState(enum.StrEnum):
@@ -48,6 +53,12 @@ class JobStatus:
     preemptions: int
     # Why it waits or has failed, in the words of Kueue or Kubernetes.
     message: str
+    # It has not ended, and no other job's end will let it run.
+    cannot_run: bool
+
+    @property
+    def names_failed_indexes(self) -> bool:
+        return self.completions > 1 and bool(self.failed_indexes)
 
     @property
     def has_ended(self) -> bool:
@@ -61,7 +72,7 @@ def job_status(team: str, parts: JobParts) -> JobStatus:
     assignments = admission.get("podSetAssignments", [])
     evictions = workload.get("status", {}).get("schedulingStats", {}).get("evictions", [])
     running = [pod for pod in parts.pods if is_in_phase(pod, "Running")]
-    state = _state(job, parts.pods)
+    state = _state(parts)
     return JobStatus(
         name=metadata["name"],
         team=team,
@@ -84,6 +95,7 @@ def job_status(team: str, parts: JobParts) -> JobStatus:
         flavors=sorted({name for each in assignments for name in each.get("flavors", {}).values()}),
         preemptions=sum(each["count"] for each in evictions if each["reason"] == "Preempted"),
         message=_message(state, parts),
+        cannot_run=_cannot_run(state, parts),
     )
 
 
@@ -98,11 +110,12 @@ def as_ranges(indexes: Iterable[int]) -> str:
     return ",".join(f"{s[0]}-{s[-1]}" if len(s) > 2 else ",".join(map(str, s)) for s in spans)
 
 
-def _state(job: Object, pods: list[Object]) -> JobState:
+def _state(parts: JobParts) -> JobState:
+    job, pods = parts.job, parts.pods
     # Before deletion: the clean-up of a job that has ended is no cancellation.
     if has_condition(job, "Complete"):
         return JobState.SUCCEEDED
-    if has_condition(job, "Failed"):
+    if has_condition(job, "Failed") or ending_of(parts.workload):
         return JobState.FAILED
     if "deletionTimestamp" in job["metadata"]:
         return JobState.CANCELLING
@@ -114,10 +127,21 @@ def _state(job: Object, pods: list[Object]) -> JobState:
     return JobState.RUNNING if has_begun else JobState.STARTING
 
 
+def _cannot_run(state: JobState, parts: JobParts) -> bool:
+    if state is JobState.QUEUED:
+        return is_deactivated(parts.workload) or is_never_admitted(parts.workload)
+    if state is JobState.STARTING and not parts.pods:
+        return _LASTING_REFUSAL in parts.refusal
+    return state is JobState.STARTING and any(
+        hold_up.reason in _LASTING_HOLD_UPS for hold_up in hold_ups(parts.pods)
+    )
+
+
 def _message(state: JobState, parts: JobParts) -> str:
     if state is JobState.QUEUED:
-        reservation = condition_of(parts.workload, "QuotaReserved")
-        return reservation.get("message", "") if reservation.get("status") == "False" else ""
+        return str(refusal_of(parts.workload).get("message", ""))
+    if state is JobState.FAILED and (ending := ending_of(parts.workload)):
+        return str(ending["message"])
     if state is JobState.FAILED:
         fallback: str = condition_of(parts.job, "Failed").get("message", "")
         return next((failure.message for failure in failures(parts.pods)), fallback)

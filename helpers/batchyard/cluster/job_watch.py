@@ -12,6 +12,9 @@ from batchyard.cluster.outages import patiently
 from batchyard.progress import SILENT, Progress
 from batchyard_jobs.errors import BatchyardError
 
+# Kueue refuses jobs for a moment while queues are being changed.
+DOUBT_SECONDS = 3
+
 
 def wait_for(
     jobs: Sequence[JobHandle],
@@ -20,25 +23,33 @@ def wait_for(
     seconds: float | None = None,
     progress: Progress = SILENT,
 ) -> list[JobStatus]:
-    """Each job's status, once `until` holds for all that remain or the time is up."""
+    """Each job's status, once `until` holds for it, it cannot run, or the time is up."""
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
     waiting = {job.uid: job for job in jobs}
     latest: dict[str, JobStatus] = {}
+    give_up_at: dict[str, float] = {}
     news = News(progress)
     teams = list({job.team.name: job.team for job in jobs}.values())
     only = (jobs[0].name, jobs[0].uid) if len(jobs) == 1 else None
     with JobFeed(teams, only=only, progress=progress) as feed:
         while waiting:
-            changes = feed.changes(seconds=deadline - time.monotonic())
-            if changes is None:
+            next_look = min([deadline, *give_up_at.values()])
+            changes = feed.changes(seconds=next_look - time.monotonic())
+            if changes is None and next_look == deadline:
                 break
-            for status in changes:
+            for status in changes or []:
                 if job := waiting.get(status.uid):
-                    status = _settled(job, status)
+                    status = latest[job.uid] = _settled(job, status)
                     news.tell(status)
-                    latest[job.uid] = status
+                    if status.cannot_run:
+                        give_up_at.setdefault(job.uid, time.monotonic() + DOUBT_SECONDS)
+                    else:
+                        give_up_at.pop(job.uid, None)
                     if until(status) or status.state is JobState.REMOVED:
                         del waiting[job.uid]
+            for uid in [uid for uid, moment in give_up_at.items() if moment <= time.monotonic()]:
+                del give_up_at[uid]
+                waiting.pop(uid, None)
             # Not in the first listing, and so gone: reading its status raises that.
             for uid in waiting.keys() - latest.keys():
                 latest[uid] = patiently(waiting[uid].status, progress=progress)

@@ -66,6 +66,7 @@ def _status(team: Team, queue: Object) -> QueueStatus:
         resources=[
             _use(flavor, quota, reserved.get((flavor, quota["name"]), {}))
             for flavor, quota in sorted(quota_entries(queue), key=itemgetter(0))
+            if quota["name"] in team.metered(flavor)
         ],
     )
 

@@ -10,6 +10,8 @@ from batchyard.cluster.api import Object
 Amounts = dict[str, dict[str, Decimal]]
 
 SPOT_FLAVOR = "spot"
+# The value of a flavor's label that its nodes do not have.
+_ABSENT = "batchyard-absent"
 _BYTE_UNITS = {"Ti": 2**40, "Gi": 2**30, "Mi": 2**20}
 
 
@@ -27,9 +29,13 @@ def is_device(resource: str) -> bool:
 
 def spelled(resource: str, amount: Decimal | float) -> str:
     """For people: 1.5 cores, 16Gi of memory."""
-    units = {} if resource == "cpu" or is_device(resource) else _BYTE_UNITS
+    units = {} if resource in ("cpu", "pods") or is_device(resource) else _BYTE_UNITS
     unit = next((unit for unit, size in units.items() if amount >= size), "")
     return f"{amount / units.get(unit, 1):.3f}".rstrip("0").rstrip(".") + unit
+
+
+def node_labels(flavor_spec: Object) -> dict[str, str]:
+    return {key: it for key, it in flavor_spec.get("nodeLabels", {}).items() if it != _ABSENT}
 
 
 def quota_entries(cluster_queue: Object) -> Iterator[tuple[str, Object]]:
@@ -68,24 +74,4 @@ def reservations(cluster_queue: Object) -> dict[tuple[str, str], Object]:
         (flavor["name"], resource["name"]): resource
         for flavor in cluster_queue.get("status", {}).get("flavorsReservation", [])
         for resource in flavor["resources"]
-    }
-
-
-def unused(cluster_queue: Object, cohort: list[Object]) -> Amounts:
-    """What it could take now, with nobody preempted."""
-
-    def held(queues: list[Object], flavor: str, resource: str) -> Decimal:
-        amounts = (reservations(it).get((flavor, resource), {}).get("total", "0") for it in queues)
-        return sum(map(quantity, amounts), Decimal())
-
-    whole = nominal_quota(cohort)
-    return {
-        flavor: {
-            resource: min(
-                most - held([cluster_queue], flavor, resource),
-                whole[flavor][resource] - held(cohort, flavor, resource),
-            )
-            for resource, most in amounts.items()
-        }
-        for flavor, amounts in most_usable(cluster_queue, cohort).items()
     }

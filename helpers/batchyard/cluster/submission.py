@@ -4,18 +4,21 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 from batchyard.cluster.api import ApiError, Object
-from batchyard.cluster.fit import require_fit, selects, tolerates
+from batchyard.cluster.fit import require_fit, tolerates
 from batchyard.cluster.job import Job
 from batchyard.cluster.job_parts import JOBS
 from batchyard.cluster.job_spec import (
     DEFAULT_TTL_SECONDS,
     PRIORITY_LABEL,
     QUEUE_LABEL,
+    add_team_defaults,
     disruption_policy,
 )
+from batchyard.cluster.pods import containers_of
 from batchyard.cluster.teams import Team
 from batchyard_jobs.errors import BatchyardError, InputError
 
@@ -54,7 +57,7 @@ def owner_of(body: Object, teams: list[Team], source: str) -> Team:
 
 
 def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None) -> Object:
-    """A copy, with what a Job needs to wait in the team's queue and to outlast lost nodes."""
+    """A copy, with what a Job needs to use the team's queue and stores, and outlast lost nodes."""
     manifest: Object = json.loads(json.dumps(body))
     metadata, spec = manifest["metadata"], manifest["spec"]
     for what, named, own in (
@@ -83,8 +86,10 @@ def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None)
     pod = spec["template"]["spec"]
     if pod.get("restartPolicy") == "Never":
         spec.setdefault("podFailurePolicy", disruption_policy())
-    if "nodeSelector" in pod:
-        _tolerate_selected_nodes(pod, team)
+    # The API server names a field of the wrong shape better than this could.
+    with suppress(AttributeError, KeyError, TypeError):
+        add_team_defaults(pod)
+        _tolerate_wanted_flavors(pod, team)
     return manifest
 
 
@@ -129,11 +134,15 @@ def _queue_of(body: Object) -> str | None:
     return queue
 
 
-def _tolerate_selected_nodes(pod: Object, team: Team) -> None:
-    for flavor in team.flavors.values():
-        for taint in flavor.get("nodeTaints", []) if selects(pod, flavor) else []:
-            if not tolerates(pod, taint):
-                pod.setdefault("tolerations", []).append({"operator": "Equal", **taint})
+def _tolerate_wanted_flavors(pod: Object, team: Team) -> None:
+    """A flavor's taint is named for a label that the pod selects, or a device that it asks for."""
+    limits = [it.get("resources", {}).get("limits", {}) for it in containers_of(pod)]
+    devices = {name for amounts in limits for name in amounts if str(amounts[name]) != "0"}
+    selector = pod.get("nodeSelector", {})
+    for taint in (it for flavor in team.flavors.values() for it in flavor.get("nodeTaints", [])):
+        is_wanted = taint["key"] in devices or selector.get(taint["key"]) == taint.get("value", "")
+        if is_wanted and not tolerates(pod, taint):
+            pod.setdefault("tolerations", []).append({"operator": "Equal", **taint})
 
 
 def _require_distinct_names(submissions: Sequence[Submission]) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 
-from batchyard.cluster.accelerator import Accelerator, entries_of
+from batchyard.cluster.accelerator import Accelerator, entry_of
 from batchyard.cluster.api import KUEUE_VERSION, Api, ApiError, Object, path_of
-from batchyard.cluster.quotas import Amounts, most_usable, nominal_quota
+from batchyard.cluster.quotas import Amounts, is_device, most_usable, nominal_quota
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import DATA_VARIABLE, RESULTS_VARIABLE, Store
 
@@ -59,10 +59,35 @@ class Team:
         return {flavor["metadata"]["name"]: flavor.get("spec", {}) for flavor in self._flavors}
 
     @cached_property
+    def accelerator_flavors(self) -> dict[str, Accelerator]:
+        """The flavors in its queue that are an accelerator's, Spot or not, each to its entry."""
+        entries = {it["metadata"]["name"]: entry_of(it) for it in self._flavors}
+        return {name: entry for name, entry in entries.items() if entry and name in self.quota}
+
+    @property
     def accelerators(self) -> dict[str, Accelerator]:
         """Those in its queue, by name."""
-        queued = nominal_quota([self.cluster_queue])
-        return {name: it for name, it in entries_of(self._flavors).items() if name in queued}
+        return {entry.name: entry for entry in self.accelerator_flavors.values()}
+
+    @cached_property
+    def quota(self) -> Amounts:
+        return nominal_quota([self.cluster_queue])
+
+    @cached_property
+    def covered_resources(self) -> list[str]:
+        return list(dict.fromkeys(it for amounts in self.quota.values() for it in amounts))
+
+    def metered(self, flavor: str) -> list[str]:
+        """What its quota limits. Kueue wants every flavor to list the other resources too."""
+        if entry := self.accelerator_flavors.get(flavor):
+            return [entry.resource, *([entry.nics.resource] if entry.nics else [])]
+        return [resource for resource in self.quota[flavor] if not is_device(resource)]
+
+    @property
+    def longest_grace_seconds(self) -> int:
+        """How long the rules let a pod take to stop. 0 if the queue does not say."""
+        annotations = self.cluster_queue["metadata"]["annotations"]
+        return int(annotations.get("batchyard/longest-grace-seconds", 0))
 
     @cached_property
     def priorities(self) -> list[str]:

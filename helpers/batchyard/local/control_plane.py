@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -22,11 +23,18 @@ _ETCD_PEER_URL = "unix://peer:0"
 def start_api_server(startup: Startup) -> Api:
     """With its etcd. Gives the administrator's connection."""
     daemons = startup.daemons
+    # An etcd that is killed during its first start may never start again, and holds nothing yet.
+    unproven = startup.layout.etcd.with_suffix(".new")
+    if unproven.exists() and not daemons.etcd.is_running:
+        shutil.rmtree(startup.layout.etcd, ignore_errors=True)
+    if not startup.layout.etcd.exists():
+        unproven.touch()
     daemons.etcd.ensure(_etcd(startup))
     daemons.api_server.ensure(_api_server(startup))
     api = Api(str(startup.kubeconfig_for("admin", user="admin", group="system:masters")))
     daemons.api_server.wait_until_ready(lambda: not daemons.etcd.is_running or is_ready(api))
     daemons.etcd.wait_until_ready(lambda: True)
+    unproven.unlink(missing_ok=True)
     return api
 
 
@@ -116,6 +124,9 @@ def _api_server(startup: Startup) -> Launch:
             "--shutdown-watch-termination-grace-period=1s",
             # The node serves exec over WebSockets, which the translation would turn into SPDY.
             "--feature-gates=TranslateStreamCloseWebsocketRequests=false",
+            # For stage 3's policy on selectors. It is on by default from 1.36.
+            "--feature-gates=MutatingAdmissionPolicy=true",
+            "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
             "--profiling=false",
         ]
     )

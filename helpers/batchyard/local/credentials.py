@@ -2,6 +2,7 @@
 
 import datetime
 import ipaddress
+import shutil
 from pathlib import Path
 
 import yaml
@@ -25,16 +26,18 @@ class Authority:
         self.certificate = self._folder / "ca.crt"
         self.service_account_key = self._folder / "service-accounts.key"
         own_file = self._folder / "ca.pem"
-        if not own_file.exists():
+        if not _is_written(own_file):
+            # What an earlier authority signed is worth nothing now.
+            shutil.rmtree(self._folder, ignore_errors=True)
             write_atomically(own_file, _new_authority(), mode=0o600)
-        if not self.service_account_key.exists():
+        if not _is_written(self.service_account_key):
             write_atomically(self.service_account_key, _key_pem(_new_key()), mode=0o600)
         pem = own_file.read_bytes()
         self._certificate = x509.load_pem_x509_certificate(pem)
         key = serialization.load_pem_private_key(pem, password=None)
         assert isinstance(key, ec.EllipticCurvePrivateKey)
         self._key = key
-        if not self.certificate.exists():
+        if not _is_written(self.certificate):
             write_atomically(self.certificate, _certificate_pem(self._certificate), mode=0o600)
 
     def server(self, name: str) -> Path:
@@ -82,7 +85,7 @@ class Authority:
 
     def _issue(self, file_name: str, subject: x509.Name, *extensions: x509.ExtensionType) -> Path:
         path = self._folder / file_name
-        if path.exists() and x509.load_pem_x509_certificate(path.read_bytes()).subject == subject:
+        if _is_written(path) and _subject_in(path) == subject:
             return path
         key = _new_key()
         builder = _builder(subject, self._certificate.subject, key)
@@ -92,6 +95,15 @@ class Authority:
         certificate = builder.sign(self._key, hashes.SHA256())
         write_atomically(path, _certificate_pem(certificate) + _key_pem(key), mode=0o600)
         return path
+
+
+def _is_written(path: Path) -> bool:
+    """A power cut can leave a file empty."""
+    return path.exists() and path.stat().st_size > 0
+
+
+def _subject_in(path: Path) -> x509.Name:
+    return x509.load_pem_x509_certificate(path.read_bytes()).subject
 
 
 def _new_authority() -> bytes:

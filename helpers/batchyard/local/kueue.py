@@ -4,11 +4,13 @@ import base64
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import yaml
 
 from batchyard.cluster.api import KUEUE_VERSION, Api, ApiError, Object, has_condition, path_of
+from batchyard.cluster.outages import patiently
 from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
 from batchyard.local.layout import LOOPBACK
 from batchyard.local.processes import Launch
@@ -20,11 +22,15 @@ _NAMESPACE = "kueue-system"
 _USER = f"system:serviceaccount:{_NAMESPACE}:kueue-controller-manager"
 _WEBHOOK_SERVICE = "kueue-webhook-service"
 _CERTIFICATE_SECRET = path_of("v1", "secrets", _NAMESPACE, "kueue-webhook-server-cert")
+_CLUSTER_QUEUES = path_of(KUEUE_VERSION, "clusterqueues")
+_HELD = "batchyard/held-by-local-up"
+_DROPPED_GATE = "DynamicResourceAllocation"
 # These serve only a controller that runs in a pod.
 _LEFT_OUT = ("Deployment", "APIService", "ConfigMap", "Service")
 
 
-def start_kueue(startup: Startup, api: Api, configuration: Object) -> None:
+def start_kueue(startup: Startup, api: Api, configuration: Object, *, on_hold: bool) -> None:
+    """With `on_hold`, a Kueue that has to be started admits nothing until `release_queues`."""
     daemon = startup.daemons.kueue
     port = startup.port_for(daemon)
     certificates = startup.layout.kueue / "certificates"
@@ -37,6 +43,8 @@ def start_kueue(startup: Startup, api: Api, configuration: Object) -> None:
     )
     if not daemon.runs(launch):
         daemon.stop()
+        if on_hold:
+            _hold_queues(api)
         frameworks = configuration["integrations"]["frameworks"]
         _install(api, list(_local_objects(startup.programs[KUEUE_MANIFESTS], port, frameworks)))
         write_atomically(settings_file, settings)
@@ -44,7 +52,36 @@ def start_kueue(startup: Startup, api: Api, configuration: Object) -> None:
     daemon.wait_until_ready(lambda: _mount_certificate(api, certificates) and _webhook_answers(api))
 
 
+def release_queues(api: Api) -> None:
+    for queue in api.items(_CLUSTER_QUEUES, labelSelector=_HELD):
+        api.apply(_part_of(queue))
+
+
+def _hold_queues(api: Api) -> None:
+    """Or Kueue would decide by new settings and old queues, until Terraform has caught up."""
+    if not api.find(_CLUSTER_QUEUES):
+        return
+    # Nothing answers them now. They come back with the rest of Kueue's objects.
+    for kind in ("mutating", "validating"):
+        hooks = path_of("admissionregistration.k8s.io/v1", f"{kind}webhookconfigurations")
+        if api.find(path := f"{hooks}/kueue-{kind}-webhook-configuration"):
+            api.delete(path)
+    for queue in api.items(_CLUSTER_QUEUES):
+        if queue["spec"].get("stopPolicy", "None") == "None":
+            held = _part_of(queue, labels={_HELD: "true"}) | {"spec": {"stopPolicy": "Hold"}}
+            patiently(partial(api.apply, held), seconds=10)
+
+
+def _part_of(queue: Object, **metadata: Object) -> Object:
+    metadata = {"name": queue["metadata"]["name"], **metadata}
+    return {"apiVersion": KUEUE_VERSION, "kind": "ClusterQueue", "metadata": metadata}
+
+
 def _local_configuration(shared: Object, port: int, certificates: Path) -> Object:
+    # Kueue does not start with a gate that it has dropped, which a stored blueprint may have.
+    gates = {
+        name: it for name, it in shared.get("featureGates", {}).items() if name != _DROPPED_GATE
+    }
     return shared | {
         "namespace": _NAMESPACE,
         "webhook": {"host": LOOPBACK, "port": port, "certDir": str(certificates)},
@@ -53,7 +90,7 @@ def _local_configuration(shared: Object, port: int, certificates: Path) -> Objec
         "leaderElection": {"leaderElect": False},
         "clientConnection": {"qps": CLIENT_QPS, "burst": CLIENT_BURST},
         # The visibility server would listen on every address.
-        "featureGates": shared.get("featureGates", {}) | {"VisibilityOnDemand": False},
+        "featureGates": gates | {"VisibilityOnDemand": False},
     }
 
 

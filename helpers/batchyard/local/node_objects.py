@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from batchyard.cluster.accelerator import Accelerator, Nics, entry_of
 from batchyard.cluster.api import DRA_VERSION, Object
-from batchyard.cluster.quotas import SPOT_FLAVOR, Amounts, is_device
+from batchyard.cluster.quotas import SPOT_FLAVOR, Amounts, is_device, node_labels, quantity
 from batchyard.local.layout import LOOPBACK
 from batchyard.programs.catalogue import API_SERVER
 
@@ -14,51 +14,53 @@ STAND_IN_LABEL = "batchyard/stand-in"
 SPOOFED_LABEL = "batchyard/spoofed"
 # The driver of GKE's DRANET.
 _NIC_DRIVER = "dra.net"
+# Where no quota counts them.
 _PODS_PER_NODE = 110
-_GKE_LABELS = "cloud.google.com/"
 # Pods that need no device then go elsewhere if they can, also where the real nodes have no taint.
 _LAST_RESORT = {"key": SPOOFED_LABEL, "value": "true", "effect": "PreferNoSchedule"}
 
 
 def node_objects(flavors: list[Object], quota: Amounts, port: int) -> Iterator[Object]:
     """A flavor's nodes hold all of its quotas, so what Kueue admits can be scheduled."""
-    # An accelerator's node needs the cores and memory of whichever flavor its pods count against.
-    compute = {
-        resource: max(amounts.get(resource, Decimal()) for amounts in quota.values())
-        for resource in set().union(*quota.values())
-        if not is_device(resource)
-    }
-    specs = {flavor["metadata"]["name"]: flavor.get("spec", {}) for flavor in flavors}
+    computes = [it["metadata"]["name"] for it in flavors if not entry_of(it)]
+    # CPU jobs may use an accelerator's node too, if it has no taint.
+    spare = _total(*(_compute_quota(quota, name) for name in computes))
     for flavor in flavors:
-        name = flavor["metadata"]["name"]
+        name, spec = flavor["metadata"]["name"], flavor.get("spec", {})
+        labels, taints = node_labels(spec), spec.get("nodeTaints", [])
         if entry := entry_of(flavor):
+            # No flavor's name has a dot, so no two nodes get the same name.
+            pool = f"local-{entry.name}" + ("" if name == entry.name else f".{SPOT_FLAVOR}")
+            labels[SPOOFED_LABEL] = "true"
+            taints = [*entry.node_taints, *(it for it in taints if it["key"] != entry.resource)]
             devices = int(quota.get(name, {}).get(entry.resource, 0))
-            for node, count, pool in _spoofed_nodes(entry, devices, spot=specs.get(SPOT_FLAVOR)):
-                resources = compute | {entry.resource: Decimal(count)}
-                labels = {SPOOFED_LABEL: "true", **entry.node_labels, **pool.get("nodeLabels", {})}
-                taints = [*entry.node_taints, *pool.get("nodeTaints", []), _LAST_RESORT]
-                body = _node(node, labels, taints, resources, port)
+            for number, count in enumerate(_devices_by_node(entry, devices), start=1):
+                node = pool + (f".{number}" if number > 1 else "")
+                resources = _total(_share(entry, count), spare)
+                body = _node(node, labels, [*taints, _LAST_RESORT], resources, port)
                 body["metadata"]["annotations"] = flavor["metadata"]["annotations"]
                 yield body
                 if entry.nics:
                     yield from (_device_class(entry.nics), _slice(node, entry.nics))
         elif name in quota:
-            labels, taints = specs[name].get("nodeLabels", {}), specs[name].get("nodeTaints", [])
-            yield _node(f"local-{name}", labels, taints, compute | quota[name], port)
+            yield _node(f"local-{name}", labels, taints, _compute_quota(quota, name), port)
 
 
-def _spoofed_nodes(
-    entry: Accelerator, devices: int, *, spot: Object | None
-) -> Iterator[tuple[str, int, Object]]:
-    """Each one's name, its count of devices, and the Spot flavor's spec if it is Spot."""
-    # No flavor's name has a dot, so no two nodes get the same name.
-    pools: dict[str, Object] = {f"local-{entry.name}": {}}
-    is_googles = any(label.startswith(_GKE_LABELS) for label in entry.node_labels)
-    if spot and is_googles and not entry.compute_class:
-        pools[f"local-{entry.name}.{SPOT_FLAVOR}"] = spot
-    for name, pool in pools.items():
-        for number, count in enumerate(_devices_by_node(entry, devices), start=1):
-            yield name + (f".{number}" if number > 1 else ""), count, pool
+def _compute_quota(quota: Amounts, flavor: str) -> dict[str, Decimal]:
+    amounts = {name: it for name, it in quota.get(flavor, {}).items() if not is_device(name)}
+    return {"pods": Decimal(_PODS_PER_NODE)} | amounts
+
+
+def _total(*parts: dict[str, Decimal]) -> dict[str, Decimal]:
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: sum((it[name] for it in parts if name in it), Decimal()) for name in names}
+
+
+def _share(entry: Accelerator, count: int) -> dict[str, Decimal]:
+    each = {"cpu": entry.cpu_per_device, "memory": entry.memory_per_device, "pods": 1}
+    return {
+        name: count * quantity(str(it or 0)) for name, it in (each | {entry.resource: 1}).items()
+    }
 
 
 def _devices_by_node(entry: Accelerator, devices: int) -> list[int]:
@@ -77,7 +79,6 @@ def _node(
 ) -> Object:
     own = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", STAND_IN_LABEL: "true"}
     capacity = {resource: _as_quantity(amount) for resource, amount in resources.items()}
-    capacity["pods"] = str(_PODS_PER_NODE)
     return {
         "apiVersion": "v1",
         "kind": "Node",

@@ -23,6 +23,7 @@ from batchyard.local.processes import Launch
 from batchyard_jobs.atomic import write_atomically
 
 _NODES = path_of("v1", "nodes")
+_PODS = path_of("v1", "pods")
 _USER = "batchyard:node"
 
 
@@ -75,9 +76,13 @@ def _register(api: Api, flavors: list[Object], port: int) -> None:
         api.apply({key: value for key, value in body.items() if key != "status"})
         if "status" in body:
             api.apply(body, subresource="status")
+    # A node that the quotas no longer call for stays until its pods have ended.
+    unended = "status.phase!=Succeeded,status.phase!=Failed"
+    busy = {it["spec"].get("nodeName") for it in api.items(_PODS, fieldSelector=unended)}
     for kind in (_NODES, *(path_of(DRA_VERSION, it) for it in ("resourceslices", "deviceclasses"))):
         for body in api.items(kind, labelSelector=STAND_IN_LABEL):
-            if (path := f"{kind}/{body['metadata']['name']}") not in wanted:
+            name = body["metadata"]["name"]
+            if (path := f"{kind}/{name}") not in wanted and name not in busy:
                 api.delete(path)
 
 

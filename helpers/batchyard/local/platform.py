@@ -1,7 +1,7 @@
 """Bringing the local platform up and down."""
 
 import shutil
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 
 from batchyard.blueprint import Blueprint
 from batchyard.cluster.accelerator import entries_of
@@ -14,13 +14,16 @@ from batchyard.local.control_plane import (
     start_scheduler,
 )
 from batchyard.local.credentials import Authority
-from batchyard.local.kueue import start_kueue
+from batchyard.local.kueue import release_queues, start_kueue
 from batchyard.local.layout import Layout
 from batchyard.local.nodes import start_nodes
+from batchyard.local.origin import blueprint_to_apply, refuse_losses
 from batchyard.local.processes import Launch, wait_until_reaped
+from batchyard.local.start_reporter import start_reporter
 from batchyard.local.state import State
-from batchyard.local.tenancy import apply_tenancy
+from batchyard.local.tenancy import Tenancy, planned_tenancy
 from batchyard.locking import exclusive
+from batchyard.privacy import keep_private
 from batchyard.programs import catalogue
 from batchyard.programs.cache import ProgramCache, Programs
 from batchyard.progress import SILENT, Progress
@@ -38,34 +41,39 @@ def bring_up(
     allow_removal: bool = False,
     progress: Progress = SILENT,
 ) -> None:
-    """Start what is not running, and apply `blueprint` (the packaged one with None).
+    """Start what is not running, and apply `blueprint`, or with None the platform's last.
 
     If the platform was down and this fails, it is down again afterwards.
     """
-    kueue_configuration = (blueprint or Blueprint.packaged()).kueue_configuration()
     _make_private_folder(layout)
+    keep_private(layout.stores, home=layout.home)
     programs = fetch_programs(progress=progress)
     with _turn(layout, progress):
         daemons = Daemons(layout)
         startup = Startup(layout, State.load(layout), daemons, Authority(layout), programs)
+        blueprint = blueprint_to_apply(
+            blueprint, startup.state, allow_removal=allow_removal, progress=progress
+        )
         was_down = daemons.are_all_down
         starting = "Starting" if was_down else "Checking"
         try:
             with progress.step(f"{starting} etcd and the Kubernetes control plane"):
                 api = start_api_server(startup)
-            with progress.step(f"{starting} Kueue"):
-                start_kueue(startup, api, kueue_configuration)
-                start_controller_manager(startup)
-            with progress.step("Applying teams and quotas with Terraform"):
-                flavors = apply_tenancy(
-                    blueprint,
-                    layout=layout,
-                    state=startup.state,
-                    programs=programs,
-                    allow_removal=allow_removal,
-                    progress=progress,
-                )
-                _write_team_kubeconfigs(startup)
+            with ExitStack() as stack:
+                with progress.step("Planning teams and quotas with Terraform"):
+                    tenancy = stack.enter_context(
+                        planned_tenancy(blueprint, api, layout, programs, progress)
+                    )
+                    if not allow_removal:
+                        refuse_losses(tenancy.plan, api, startup.state, tenancy.source)
+                    configuration = tenancy.kueue_configuration(progress)
+                with progress.step(f"{starting} Kueue"):
+                    start_kueue(startup, api, configuration, on_hold=bool(tenancy.plan.changes))
+                    start_controller_manager(startup)
+                    start_reporter(startup, api, configuration)
+                with progress.step("Applying teams and quotas with Terraform"):
+                    _apply(tenancy, startup, api, progress)
+            flavors = tenancy.accelerator_flavors
             with progress.step(f"{starting} the stand-in nodes"):
                 start_scheduler(startup, [it.scheduler_name for it in entries_of(flavors).values()])
                 start_nodes(startup, api, flavors)
@@ -134,6 +142,22 @@ def _stop(daemons: Daemons) -> None:
     wait_until_reaped(pids)
 
 
+def _apply(tenancy: Tenancy, startup: Startup, api: Api, progress: Progress) -> None:
+    state, folder = startup.state, str(tenancy.source.folder)
+    if state.blueprint not in (None, folder) and not state.is_packaged:
+        progress.note(f"The platform's blueprint was {state.blueprint}, and is now {folder}.")
+    # Before the apply, so that the next `up` finishes it from the same blueprint.
+    state.blueprint, state.is_packaged = folder, tenancy.source == Blueprint.packaged()
+    state.save(startup.layout)
+    try:
+        tenancy.apply(progress)
+    finally:
+        release_queues(api)
+    state.teams = tenancy.plan.output("teams")
+    state.save(startup.layout)
+    _write_team_kubeconfigs(startup)
+
+
 def _write_team_kubeconfigs(startup: Startup) -> None:
     """Each team signs in as a member of its group, so the same RBAC decides as in the cloud."""
     current = {
@@ -158,6 +182,12 @@ def _wait_for_queues(daemons: Daemons, api: Api) -> None:
     # The controller manager fills this role, and a team can do nothing until it has.
     admin_role = path_of("rbac.authorization.k8s.io/v1", "clusterroles", name="admin")
     daemons.controller_manager.wait_until_ready(lambda: api.get(admin_role).get("rules"))
+    # Until it has counted a new quota's use, the API server refuses what that quota covers.
+    quotas = path_of("v1", "resourcequotas")
+    daemons.controller_manager.wait_until_ready(
+        lambda: all(quota.get("status", {}).get("used") for quota in api.items(quotas))
+    )
+    daemons.start_reporter.wait_until_ready(lambda: True)
     daemons.scheduler.wait_until_ready(lambda: True)
 
 

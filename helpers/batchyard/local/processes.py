@@ -13,6 +13,7 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,7 @@ class Daemon:
 
     @property
     def pid(self) -> int | None:
-        pid = self._recorded("pid")
+        pid = self._recorded("pid") or (self.is_running and self._lock.read_text())
         return int(pid) if pid and self.is_running else None
 
     @property
@@ -79,9 +80,6 @@ class Daemon:
     def ensure(self, launch: Launch) -> None:
         """Start it, unless it already runs in just this way."""
         if self.runs(launch):
-            # An earlier release recorded no launch, and the supervisor needs one.
-            if self._recorded("launch") is None:
-                self._write_record(self._recorded("pid"), launch)
             return
         self.stop()
         self._folder.mkdir(exist_ok=True)
@@ -94,6 +92,7 @@ class Daemon:
             self.log.replace(self.log.with_suffix(".previous.log"))
         with self._lock.open("ab") as lock, self.log.open("ab") as log:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            lock.truncate(0)
             self._child = subprocess.Popen(
                 launch.command,
                 cwd=self._folder,
@@ -104,6 +103,8 @@ class Daemon:
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
                 umask=0o022,
+                # So that it can be found even if this process is killed before it records the id.
+                preexec_fn=partial(_write_own_id, lock.fileno()),
             )
             self._write_record(self._child.pid, launch)
 
@@ -119,8 +120,7 @@ class Daemon:
         )
 
     def stop(self) -> None:
-        pid = self.pid or (self._child.pid if self._child and self.is_running else None)
-        if pid is None:
+        if (pid := self.pid) is None:
             self._record.unlink(missing_ok=True)
             return
         for ending, seconds in (
@@ -148,8 +148,12 @@ class Daemon:
     def _recorded(self, key: str) -> Any:
         try:
             return json.loads(self._record.read_bytes()).get(key)
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):  # A power cut can leave it empty.
             return None
+
+
+def _write_own_id(descriptor: int) -> None:
+    os.write(descriptor, b"%d" % os.getpid())
 
 
 def wait_until_reaped(pids: Sequence[int]) -> None:

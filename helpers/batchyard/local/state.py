@@ -1,6 +1,7 @@
 """What the local platform remembers between runs, besides etcd and Terraform's state."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from batchyard.local.layout import Layout
 from batchyard_jobs.store import Store
@@ -16,16 +17,26 @@ class State:
     ports: dict[str, int] = field(default_factory=dict)
     # The folder of the blueprint that was last applied.
     blueprint: str | None = None
+    # Then it goes with the installed release, wherever that is by now.
+    is_packaged: bool = False
     # Terraform's `teams` output.
     teams: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, layout: Layout) -> "State":
-        store = Store(layout.private)
-        if not store.exists(_FILE):
+        file = layout.private / _FILE
+        # A power cut can leave it empty.
+        if not file.exists() or not file.stat().st_size:
             return cls()
-        document = store.read_document(_FILE, format_version=FORMAT_VERSION)
-        return cls(document["ports"], document["blueprint"], document["teams"])
+        document = Store(layout.private).read_document(_FILE, format_version=FORMAT_VERSION)
+        blueprint = document["blueprint"]
+        is_packaged = document.get("is_packaged", bool(blueprint) and _is_of_a_release(blueprint))
+        return cls(document["ports"], blueprint, is_packaged, document["teams"])
 
     def save(self, layout: Layout) -> None:
         Store(layout.private).write_document(_FILE, asdict(self), format_version=FORMAT_VERSION)
+
+
+def _is_of_a_release(folder: str) -> bool:
+    """For a record without `is_packaged`: the copy in a wheel, or a clone of batchyard."""
+    return Path(folder).name == "_blueprint" or Path(folder, "helpers", "batchyard").is_dir()

@@ -5,12 +5,13 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from batchyard.blueprint import CONTRACT_FILE, CONTRACT_FORMAT_VERSION, Blueprint
-from batchyard.cluster.api import Object
+from batchyard.cluster.api import Api, Object
 from batchyard.local.layout import STAND_IN_IMAGE, Layout
-from batchyard.local.state import State
+from batchyard.local.repair import adopt_leftovers, set_aside_if_torn
 from batchyard.locking import exclusive
 from batchyard.programs.cache import ProgramCache, Programs
 from batchyard.programs.catalogue import TERRAFORM
@@ -21,42 +22,67 @@ from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
 
 ENV = "development"
+_STATE = "terraform.tfstate"
 _EXPORT_HEADER = (
     "# Written by `batchyard export` from 3-fleetscope/terraform.tfvars. Edit that file instead.\n"
 )
 
 
-def apply_tenancy(
-    own_blueprint: Blueprint | None,
-    *,
-    layout: Layout,
-    state: State,
-    programs: Programs,
-    allow_removal: bool,
-    progress: Progress,
-) -> list[Object]:
-    """Applies the user's blueprint, or with None the packaged one, and records it in `state`.
+@dataclass(frozen=True)
+class Tenancy:
+    """Stage 3, planned against the running platform."""
 
-    Gives a ResourceFlavor for each entry of its catalogue of accelerators.
-    """
+    source: Blueprint
+    terraform: Terraform
+    plan: Plan
+
+    @property
+    def accelerator_flavors(self) -> list[Object]:
+        """The ResourceFlavors of the whole catalogue."""
+        objects = [
+            it for each in self.plan.output("accelerators").values() for it in each["objects"]
+        ]
+        return [body for body in objects if body["kind"] == "ResourceFlavor"]
+
+    def kueue_configuration(self, progress: Progress) -> Object:
+        configuration = self.source.kueue_configuration()
+        if "transformations" in self.plan.document["planned_values"]["outputs"]:
+            resources = configuration.setdefault("resources", {})
+            resources["transformations"] = self.plan.output("transformations")
+        else:
+            progress.note(
+                f"Stage 3 in {self.source.folder} is from an earlier release, whose queues can "
+                "preempt each other for ever. CHANGELOG.md says how to renew it."
+            )
+        return configuration
+
+    def apply(self, progress: Progress) -> None:
+        if self.plan.document.get("applyable", True):
+            progress.detail(f"{len(self.plan.changes)} changes")
+            self.terraform.apply(self.plan)
+        export = self.source.queue_export
+        if export.is_file() and export.read_bytes() != _export_of(self.plan).encode():
+            progress.note(f"{export} no longer matches the queues. `batchyard export` renews it.")
+
+
+@contextmanager
+def planned_tenancy(
+    own_blueprint: Blueprint | None,
+    api: Api,
+    layout: Layout,
+    programs: Programs,
+    progress: Progress,
+) -> Iterator[Tenancy]:
+    """Of the user's blueprint, or with None of the packaged one."""
     source = own_blueprint or Blueprint.packaged()
     # In place where possible, so that bare `terraform plan` works there afterwards.
     in_place = own_blueprint is not None and os.access(source.local_root, os.W_OK)
     working = source if in_place else source.copy_stage_to(layout.terraform / "blueprint")
+    set_aside_if_torn(layout.terraform / _STATE)
     with _planned(working, source.tfvars, layout, programs, progress) as (terraform, plan):
-        if state.blueprint not in (None, str(source.folder)) and not allow_removal:
-            _refuse_removal(plan, state, source)
-        if plan.document.get("applyable", True):
-            progress.detail(f"{len(plan.changes)} changes")
-            terraform.apply(plan)
-    state.blueprint = str(source.folder)
-    state.teams = plan.output("teams")
-    state.save(layout)
-    export = source.queue_export
-    if export.is_file() and export.read_bytes() != _export_of(plan).encode():
-        progress.note(f"{export} no longer matches the queues. `batchyard export` renews it.")
-    objects = [body for it in plan.output("accelerators").values() for body in it["objects"]]
-    return [body for body in objects if body["kind"] == "ResourceFlavor"]
+        if adopt_leftovers(terraform, plan, api, source.tfvars):
+            plan = terraform.plan(plan.file, tfvars=source.tfvars)
+        yield Tenancy(source, terraform, plan)
 
 
 def plan_without_cluster(
@@ -110,12 +136,15 @@ def _planned(
         raise InputError(f"{tfvars} is missing.", hint="Restore it from version control.")
     root = working.local_root
     environment = mirrored_environment(programs, layout.terraform)
+    # The Terraform of a command that was killed may still be at work.
+    environment["TF_CLI_ARGS_plan"] = "-lock-timeout=2m"
     terraform = Terraform(programs[TERRAFORM], root, environment=environment)
     with exclusive(root / ".terraform" / "batchyard.lock", doing=f"in {root}", progress=progress):
         write_atomically(root / CONTRACT_FILE, json.dumps({"contract": _contract(layout, env)}))
         # Checksums of other builds of the providers would make init refuse these.
         (root / ".terraform.lock.hcl").unlink(missing_ok=True)
-        terraform.init(state=layout.terraform / "terraform.tfstate")
+        (root / ".terraform" / _STATE).unlink(missing_ok=True)
+        terraform.init(state=layout.terraform / _STATE)
         file = layout.terraform / "last.tfplan"
         yield terraform, terraform.plan(file, tfvars=tfvars, options=options)
 
@@ -127,13 +156,3 @@ def _contract(layout: Layout, env: str) -> Object:
         "kubeconfig": str(layout.admin_kubeconfig),
         "job_defaults": {"image": STAND_IN_IMAGE, "store_root": str(layout.stores)},
     }
-
-
-def _refuse_removal(plan: Plan, state: State, source: Blueprint) -> None:
-    """Running `up` from the wrong folder must not delete a team's namespace and its jobs."""
-    if removed := sorted(set(state.teams) - set(plan.output("teams"))):
-        raise InputError(
-            f"The platform was set up from {state.blueprint}. Applying {source.folder} instead "
-            f"would remove {', '.join(removed)} and their jobs.",
-            hint="Run this from the first folder, or run `batchyard local up --allow-removal`.",
-        )
