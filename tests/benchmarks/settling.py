@@ -1,0 +1,45 @@
+"""The search for preemption loops and broken guarantees, beside Kueue's fair sharing.
+
+CASES sets how many seeds are tried, and SETTINGS picks from shipped, fair and fair-gated.
+"""
+
+import os
+from collections import Counter
+
+from benchmarks.measuring import heading, line, scratch_platform
+from support.settling import FAIR_PREEMPTION, TFVARS, Case, Fault, use_fair_sharing
+
+CASES = int(os.environ.get("CASES", "100"))
+GATE = "PrioritizePreemptorWorkloads"
+SETTINGS = {
+    "fair": ("baseline: fair sharing", {GATE: False}),
+    "fair-gated": (f"fair sharing with {GATE}", {GATE: True}),
+    "shipped": ("the shipped settings", None),
+}
+
+
+def search(title, gates):
+    faults, evictions = Counter(), 0
+    with scratch_platform() as platform:
+        platform.blueprint.tfvars.write_text(TFVARS)
+        if gates:
+            use_fair_sharing(platform.blueprint, gates=gates)
+        platform.batchyard("local", "up").ok()
+        for seed in range(CASES):
+            case = Case(platform, seed, preemption=FAIR_PREEMPTION if gates else None)
+            try:
+                case.run()
+            except Fault as fault:
+                faults[type(fault).__name__] += 1
+                print(f"    seed {seed}: {fault}", flush=True)
+            evictions += case.evictions
+    found = f"{faults['Loop']} loops, {faults['BrokenGuarantee']} broken guarantees"
+    line(title, f"{found}, {evictions} other preemptions")
+    return faults.total()
+
+
+if __name__ == "__main__":
+    heading(f"{CASES} seeded cases of 3 teams and 30 jobs")
+    names = os.environ.get("SETTINGS", " ".join(SETTINGS)).split()
+    found = {name: search(*SETTINGS[name]) for name in names}
+    raise SystemExit(1 if found.get("shipped") else 0)
