@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 CHECKOV := .venv-checkov/bin/checkov
 STAGES := 1-bootstrap 3-fleetscope 4-appfactory 5-appinfra
 
-.PHONY: install docs demo test-programs test test-journeys test-quick test-install test-faults lint benchmark pins
+.PHONY: install docs demo test-programs test test-journeys test-quick test-install test-upgrade test-faults lint benchmark pins
 
 install: $(INSTALLED)
 
@@ -53,9 +53,13 @@ test-install: install
 	PYTHONPATH=tests $(BIN)/python -m install.downloads
 	$(BIN)/pytest tests/install $(ARGS)
 
+test-upgrade: install
+	$(BIN)/batchyard local fetch
+	$(BIN)/pytest tests/upgrade $(ARGS)
+
 test-faults: install
 	$(BIN)/batchyard local fetch
-	FAULT_ROUNDS=20 $(BIN)/pytest tests/journeys/test_faults.py $(ARGS)
+	FAULT_ROUNDS=20 $(BIN)/pytest tests/journeys/test_faults.py tests/journeys/test_repairs.py $(ARGS)
 
 # Checkov's pins clash with the project's, so it has an environment of its own.
 $(CHECKOV): requirements-checkov.txt
@@ -67,6 +71,7 @@ lint: install $(CHECKOV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy 3-fleetscope/modules/start-reporter/start_reporter.py
 	$(BIN)/lint-imports --no-cache
 	"$$($(BIN)/batchyard which terraform)" fmt -check -diff -recursive $(STAGES)
 	tflint="$$($(BIN)/batchyard which tflint)"; for stage in $(STAGES); do \
@@ -77,7 +82,7 @@ lint: install $(CHECKOV)
 docs: install
 	PYTHONPATH=tests $(BIN)/python -m docs.references
 
-BENCHMARKS ?= monte_carlo risk_run download queueing scaling
+BENCHMARKS ?= monte_carlo risk_run download queueing scaling settling
 
 # JAX is only a baseline, and TensorFlow would import it too, so it has a folder of its own.
 JAX := .venv/jax

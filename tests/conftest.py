@@ -54,9 +54,9 @@ def _is_quick(item):
 
 
 def _is_journey(item):
-    """`make test` keeps the two that a new user begins with."""
+    """`make test` keeps the two that a new user begins with, and the search for loops."""
     if item.path.parent.name == "journeys":
-        return item.path.stem not in ("test_demo", "test_init")
+        return item.path.stem not in ("test_demo", "test_init", "test_settling")
     return item.path.stem.startswith("test_pages_")
 
 

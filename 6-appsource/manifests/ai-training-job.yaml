@@ -35,6 +35,8 @@ spec:
         runAsUser: 10001
         seccompProfile:
           type: RuntimeDefault
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       nodeSelector:
         cloud.google.com/gke-accelerator: nvidia-tesla-t4
       containers:

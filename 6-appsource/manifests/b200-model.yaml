@@ -29,6 +29,8 @@ spec:
         runAsUser: 10001
         seccompProfile:
           type: RuntimeDefault
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       nodeSelector:
         cloud.google.com/compute-class: b200
       resourceClaims:

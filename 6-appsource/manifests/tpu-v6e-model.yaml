@@ -29,6 +29,8 @@ spec:
         runAsUser: 10001
         seccompProfile:
           type: RuntimeDefault
+      tolerations:
+        - {key: google.com/tpu, operator: Exists, effect: NoSchedule}
       nodeSelector:
         cloud.google.com/compute-class: tpu-v6e
         cloud.google.com/gke-tpu-accelerator: tpu-v6e-slice

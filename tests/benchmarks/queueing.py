@@ -15,16 +15,17 @@ from batchyard.cluster.watching import changes_of
 from benchmarks.measuring import cost_of, heading, line, scratch_platform
 from support.commands import BATCHYARD
 from support.local_platform import (
+    SMALL,
     TEAM_A,
     TEAM_B,
     container,
     job_body,
     namespace_of,
+    replace_in,
     wait_until_state,
 )
 
 JOBS, INDEXES, REPEATS = 500, 1000, 3
-SMALL = {"requests": {"cpu": "10m", "memory": "1Mi"}}
 STOCK_KUEUE = ("apiVersion", "kind", "integrations", "controller")
 BARE = [
     {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "bare"}},
@@ -61,8 +62,9 @@ BARE = [
 
 @contextmanager
 def running(*, stock=False):
-    """A new platform. With `stock`, Kueue has no fair sharing and does not wait for pods."""
+    """A new platform. With `stock`, Kueue has its default settings."""
     with scratch_platform() as platform:
+        replace_in(platform.blueprint.tfvars, "cpu = 8,", f"cpu = 8, pods = {JOBS},")
         if stock:
             path = platform.blueprint.folder / "3-fleetscope/modules/kueue/configuration.yaml"
             shipped = yaml.safe_load(path.read_text())

@@ -7,7 +7,7 @@ import os
 from collections import Counter
 
 from benchmarks.measuring import heading, line, scratch_platform
-from support.settling import FAIR_PREEMPTION, TFVARS, Case, Fault, use_fair_sharing
+from support.settling import Case, Fault, bring_up_for_search
 
 CASES = int(os.environ.get("CASES", "100"))
 GATE = "PrioritizePreemptorWorkloads"
@@ -21,12 +21,9 @@ SETTINGS = {
 def search(title, gates):
     faults, evictions = Counter(), 0
     with scratch_platform() as platform:
-        platform.blueprint.tfvars.write_text(TFVARS)
-        if gates:
-            use_fair_sharing(platform.blueprint, gates=gates)
-        platform.batchyard("local", "up").ok()
+        bring_up_for_search(platform, fair_gates=gates)
         for seed in range(CASES):
-            case = Case(platform, seed, preemption=FAIR_PREEMPTION if gates else None)
+            case = Case(platform, seed, is_fair=bool(gates))
             try:
                 case.run()
             except Fault as fault:

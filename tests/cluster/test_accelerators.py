@@ -10,6 +10,7 @@ from support.local_platform import (
     TEAM_A,
     TEAM_B,
     container,
+    explained,
     gate,
     job_body,
     namespace_of,
@@ -42,9 +43,8 @@ def allocated_nics(platform, team=TEAM_A):
 
 
 def wait_until_short_of_b200(job):
-    """Kueue publishes a queue's use a moment after it admits, and `why` reads that."""
-    wanted = "waits behind others for nvidia.com/gpu on b200"
-    eventually(lambda: wanted in job.why().summary, f"{job.name} {wanted}")
+    short_of = explained(job, "behind_others").short_of
+    assert {it.flavor for it in short_of} == {"b200"}
 
 
 def claiming(template, **limits):
@@ -82,7 +82,7 @@ def test_a_job_is_counted_and_bound_to_its_devices(idle, tmp_path, wanted, flavo
 def test_a_gpu_job_runs_on_spot_only_if_it_asks(idle):
     requests = [JobRequest(command=["true"], accelerator="t4", spot=it) for it in (True, False)]
     jobs = list(map(idle.client().submit, requests))
-    assert [job.wait(timeout=60).flavors for job in jobs] == [["spot", "t4"], ["on-demand", "t4"]]
+    assert [job.wait(timeout=60).flavors for job in jobs] == [["t4-spot"], ["t4"]]
     assert [job.pods()[0]["spec"]["nodeName"] for job in jobs] == ["local-t4.spot", "local-t4"]
 
 

@@ -24,6 +24,7 @@ QUEUE = {"kueue.x-k8s.io/queue-name": f"lq-{TEAM_A}"}
 TEMPLATE = {"metadata": {"labels": {"app": "x"}}, "spec": {"containers": [container("true")]}}
 SIZED = {"requests": {"cpu": "1", "memory": "64Mi"}}
 SPOT = "cloud.google.com/gke-spot"
+PORT = {"ports": [{"port": 80}]}
 
 
 def refusal(outcome):
@@ -38,6 +39,12 @@ def create(platform, body, team=TEAM_A):
 
 def with_metadata(body, **fields):
     return body | {"metadata": body["metadata"] | fields}
+
+
+def keeping_away(**scope):
+    term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {}, **scope}
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
+    return {"affinity": {"podAntiAffinity": required}}
 
 
 def cron_job(job):
@@ -86,6 +93,8 @@ def test_only_jobs_may_make_pods(platform, version, kind, spec):
         ({"tolerations": [{"key": "nvidia.com/gpu", "operator": "Exists"}]}, "not counted against"),
         ({"tolerations": [{"key": SPOT, "operator": "Exists"}]}, "not counted against"),
         ({"terminationGracePeriodSeconds": 3600}, "to 120 or less"),
+        (keeping_away(namespaceSelector={}), "keep other teams' pods off"),
+        (keeping_away(namespaces=[namespace_of(TEAM_B)]), "keep other teams' pods off"),
         ({"resourceClaims": [{"name": "c", "resourceClaimName": "c"}]}, "No quota covers"),
     ],
 )
@@ -101,6 +110,54 @@ def test_a_job_cannot_hide_behind_another_or_behind_a_finalizer(idle):
     assert "another Job owns" in refusal(create(idle, child))
     held = with_metadata(job_body("x"), finalizers=["example.com/hold"])
     assert "a finalizer holds" in refusal(create(idle, held))
+
+
+@pytest.mark.parametrize("name", ["prebuilt-workload-name", "elastic-job"])
+def test_a_job_cannot_name_another_size_in_an_annotation(platform, name):
+    body = with_metadata(job_body("x"), annotations={f"kueue.x-k8s.io/{name}": "true"})
+    assert "Remove the annotation" in refusal(create(platform, body))
+
+
+def test_a_job_may_keep_its_own_teams_pods_away(idle):
+    body = job_body("alone", "exec sleep 600", team=TEAM_B, **keeping_away())
+    wait_until_state(*idle.client(TEAM_B).submit_manifests([body]), "running")
+    wait_until_state(idle.hold(), "running")
+
+
+def claim_of(size):
+    return {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "refused", "advice", "allowed"),
+    [
+        (
+            "PersistentVolumeClaim",
+            claim_of("64Ti"),
+            "limited: requests.storage=1Ti",
+            claim_of("1Ti"),
+        ),
+        ("Service", {"type": "LoadBalancer", **PORT}, "services.loadbalancers=0", PORT),
+        ("Service", {"type": "NodePort", **PORT}, "services.nodeports=0", PORT),
+        ("Service", {"externalIPs": ["192.0.2.10"], **PORT}, "take other teams' traffic", PORT),
+    ],
+)
+def test_storage_and_addresses_have_quotas(platform, kind, refused, advice, allowed):
+    body = {"apiVersion": "v1", "kind": kind, "metadata": {"name": "x"}}
+    assert advice in refusal(create(platform, body | {"spec": refused}))
+    tried = json.dumps(body | {"spec": allowed})
+    platform.kubectl("create", "--dry-run=server", "-f", "-", stdin=tried).ok()
+
+
+def test_a_team_cannot_make_objects_without_end(platform):
+    api, path = platform.client().team.api, path_of("v1", "configmaps", namespace_of(TEAM_A))
+    body = {"metadata": {"generateName": "many-", "labels": {"many": "yes"}}}
+    try:
+        with pytest.raises(ApiError, match="limited: configmaps=500"):
+            for _ in range(500):
+                api.create(path, body)
+    finally:
+        api.delete(f"{path}?labelSelector=many")
 
 
 def test_a_cron_jobs_jobs_wait_in_the_queue(idle):
@@ -206,6 +263,7 @@ def test_a_team_cannot_read_anothers_work_or_change_the_platform(idle):
         ["delete", "workload", workload],
         ["label", "namespace", namespace_of(TEAM_A), "batchyard/team-"],
         ["label", "namespace", namespace_of(TEAM_A), "pod-security.kubernetes.io/enforce-"],
+        ["delete", "resourcequota", "batchyard"],
         ["delete", "networkpolicy", "batchyard-default-deny"],
         ["delete", "validatingadmissionpolicybinding", "batchyard-jobs"],
         ["create", "role", "more", "--verb=*", "--resource=workloads"],

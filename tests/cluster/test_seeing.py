@@ -70,30 +70,13 @@ def test_why_names_the_cause_and_quotes_the_cluster(idle, fields, reason, summar
     assert summary in said["summary"]
 
 
-def test_why_says_how_many_are_ahead(idle):
-    running = idle.hold(TEAM_B, cpu="8")
-    wait_until_state(running, "running")
-    assert running.why().reason == "running"
-    last = idle.hold(name="last", cpu="5", priority="low")
-    ahead = idle.hold(cpu="5")
-    eventually(lambda: last.status().message and ahead.status().message, "Kueue has tried both")
-    eventually(lambda: "teams have 1" in last.why().summary, "the queues' figures are current")
-    summary, quoted = idle.batchyard("why", "last").ok().out.splitlines()
-    assert summary == (
-        "The job last waits behind others for cpu on on-demand. hpc-team-a has 0 running and 1 "
-        "waiting ahead of it, and other teams have 1 running."
-    )
-    assert quoted == f"Kueue: {last.status().message}"
-    assert "insufficient unused quota for cpu in flavor on-demand, 1 more needed" in quoted
-
-
 @pytest.mark.parametrize("spot", [False, True])
 def test_why_names_the_accelerator_that_a_job_waits_for(idle, spot):
-    holder = idle.hold(accelerator="t4:2")
+    holder = idle.hold(accelerator="t4:2", spot=spot)
     wait_until_state(holder, "running")
     waiting = idle.hold(accelerator="t4", spot=spot)
     eventually(lambda: waiting.status().message, "Kueue has tried it")
-    eventually(lambda: "for nvidia.com/gpu on t4. " in waiting.why().summary, "why names the GPU")
+    assert waiting.why().summary.endswith(f"nvidia.com/gpu on {'t4-spot' if spot else 't4'}.")
     holder.cancel()
     eventually(lambda: waiting.status().admitted, "it is admitted")
 

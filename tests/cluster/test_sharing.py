@@ -1,13 +1,20 @@
 """Guarantees, borrowing, preemption and priorities, with the shipped quotas."""
 
+import time
 from pathlib import Path
 
+import pytest
+
+from batchyard import InputError, JobRequest
 from batchyard.cluster.api import KUEUE_VERSION, path_of
 from batchyard.workloads.risk import load_inputs, run_in_process, submit_risk
 from batchyard_jobs.montecarlo.settings import RunSettings
 from support.commands import eventually
-from support.local_platform import TEAM_A, TEAM_B, explained, wait_until_state
+from support.local_platform import TEAM_A, TEAM_B, explained, job_body, wait_until_state
 from support.market import write_prices
+
+
+SPOT = "cloud.google.com/gke-spot"
 
 
 def use_of(platform, team, flavor, resource="cpu"):
@@ -49,6 +56,59 @@ def test_no_priority_takes_what_another_team_is_guaranteed(idle):
     assert (owner.status().state, owner.status().preemptions) == ("running", 0)
 
 
+def test_an_urgent_job_starts_and_preemption_ends(idle):
+    low = idle.hold(cpu="3", priority="low")
+    wait_until_state(low, "running")
+    borrower = idle.hold(TEAM_B, cpu="9")
+    wait_until_state(borrower, "running")
+    urgent = idle.hold(cpu="4", priority="high")
+    wait_until_state(urgent, "running")
+    # Long enough for several rounds of a loop.
+    time.sleep(4)
+    assert (urgent.status().state, urgent.status().preemptions) == ("running", 0)
+    assert (borrower.status().state, borrower.status().preemptions) == ("queued", 1)
+    assert low.status().preemptions <= 1
+
+
+def test_tiny_pods_cannot_take_all_of_a_nodes_places(idle):
+    gated = {"schedulingGates": [{"name": "held"}]}
+    tiny = job_body("tiny", team=TEAM_B, spec={"parallelism": 120}, **gated)
+    tiny["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "1m"
+    [borrower] = idle.client(TEAM_B).submit_manifests([tiny])
+    eventually(lambda: borrower.status().admitted, "it has borrowed every place")
+    wait_until_state(idle.hold(), "running")
+    assert borrower.status().preemptions == 1
+    with pytest.raises(InputError, match="can have at most 120 of on-demand"):
+        request = JobRequest(
+            command=["true"], cpu="1m", memory="1Mi", completions=121, parallelism=121
+        )
+        idle.client(TEAM_B).submit(request)
+
+
+def test_a_teams_pods_fit_on_the_nodes_beside_anothers_whole_quota_of_them(idle):
+    many = idle.hold(TEAM_B, cpu="1m", memory="1Mi", completions=110, parallelism=110)
+    eventually(lambda: many.status().running == 110, "they all run")
+    wait_until_state(idle.hold(), "running")
+    assert many.status().preemptions == 0
+
+
+@pytest.mark.parametrize(("others", "large"), [("8", "4"), ("1", "11")])
+def test_later_small_jobs_cannot_starve_a_large_one(idle, others, large):
+    wait_until_state(idle.hold(TEAM_B, cpu=others), "running")
+    earlier = idle.hold()
+    wait_until_state(earlier, "running")
+    big = idle.hold(cpu=large)
+    explained(big, "behind_others")
+    # Kubernetes keeps a job's age in whole seconds.
+    time.sleep(1)
+    later = [idle.hold() for _ in range(3)]
+    for job in later:
+        wait_until_state(job, "running")
+    earlier.cancel()
+    wait_until_state(big, "running")
+    assert [job.status().state for job in later] == ["queued"] * 3
+
+
 def test_spot_has_its_own_quota_nodes_and_borrowing_limit(idle):
     first = idle.hold(spot=True, cpu="8")
     wait_until_state(first, "running")
@@ -69,6 +129,23 @@ def test_a_job_that_did_not_ask_for_spot_never_gets_it(idle):
     waiting = idle.hold(TEAM_B)
     eventually(lambda: "untolerated taint" in waiting.status().message, "Kueue has tried Spot")
     assert waiting.status().state == "queued"
+
+
+def test_a_job_that_asked_for_spot_waits_for_it(idle):
+    wait_until_state(idle.hold(TEAM_B, spot=True, cpu="20"), "running")
+    waiting = idle.hold(TEAM_B, spot=True)
+    assert [it.flavor for it in explained(waiting, "behind_others").short_of] == ["spot"]
+
+
+@pytest.mark.parametrize(
+    "wish", [{"operator": "DoesNotExist"}, {"operator": "NotIn", "values": ["true"]}]
+)
+def test_a_job_may_ask_for_nodes_that_are_not_spot(idle, wish):
+    terms = {"nodeSelectorTerms": [{"matchExpressions": [{"key": SPOT, **wish}]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
+    [job] = idle.client().submit_manifests([job_body("steady", affinity=affinity)])
+    assert job.wait(timeout=60).flavors == ["on-demand"]
+    assert not job.pods()[0]["spec"].get("nodeSelector")
 
 
 def test_priorities_order_and_preempt_a_teams_own_jobs(idle):

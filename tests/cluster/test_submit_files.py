@@ -136,3 +136,13 @@ def test_a_bucket_in_the_settings_becomes_a_gcsfuse_volume(idle, tmp_path):
     assert template["metadata"]["annotations"]["gke-gcsfuse/volumes"] == "true"
     assert template["spec"]["volumes"][0]["csi"]["volumeAttributes"] == {"bucketName": "prices"}
     assert template["spec"]["containers"][0]["volumeMounts"][0]["mountPath"] == "/data"
+
+
+def test_a_manifest_gets_its_teams_stores_and_account_and_keeps_its_own_variables(idle):
+    body = job_body("finds", 'echo "$BATCHYARD_DATA $BATCHYARD_RESULTS"')
+    [main] = body["spec"]["template"]["spec"]["containers"]
+    main["env"] = [{"name": "BATCHYARD_RESULTS", "value": "mine"}]
+    printed = idle.batchyard("submit", "-f", "-", "--wait", stdin=json.dumps(body)).ok().out
+    assert printed == f"{idle.layout.stores / TEAM_A / 'data'} mine\n"
+    [pod] = idle.client().job("finds").pods()
+    assert pod["spec"]["serviceAccountName"] == "batchyard-job"

@@ -26,6 +26,16 @@ def test_retries_count_for_each_index(idle, tmp_path):
     assert (status.succeeded_indexes, status.failed_indexes, status.failed) == ("0", "1", 2)
 
 
+@pytest.mark.parametrize("status", [1, 2])
+def test_one_bad_index_lets_the_others_finish(idle, tmp_path, status):
+    script = f"[ $JOB_COMPLETION_INDEX = 1 ] && exit {status}; {gate(tmp_path / 'go')}"
+    sweep = script_job(idle, script, completions=4)
+    eventually(lambda: sweep.status().failed_indexes == "1", "index 1 has failed")
+    (tmp_path / "go").touch()
+    idle.batchyard("wait", sweep.name).refused("failed at index 1", status=1)
+    assert sweep.status().succeeded_indexes == "0,2,3"
+
+
 def test_bad_input_fails_at_once_without_a_retry(idle):
     command = ["python", "-m", "batchyard_jobs.montecarlo", "--run=never-made"]
     job = idle.client(TEAM_B).submit(JobRequest(command=command, retries=5))

@@ -30,6 +30,8 @@ module "kueue" {
   source  = "./kueue"
   release = var.release
   offline = var.offline
+
+  transformations = [{ input = "cpu", strategy = "Replace", outputs = { cpu = "1" } }]
 }
 """
 

@@ -19,6 +19,7 @@ from support.commands import BATCHYARD, eventually, finish, processes_in, run, s
 from support.digits import digits_file
 
 TEAM_A, TEAM_B = "hpc-team-a", "hpc-team-b"
+SMALL = {"requests": {"cpu": "10m", "memory": "1Mi"}}
 
 
 def namespace_of(team):

@@ -22,7 +22,7 @@ _QUOTA = """{
     t4        = { "nvidia.com/gpu" = 4 }
     l4        = { "nvidia.com/gpu" = 4 }
   }"""
-TFVARS = f"""
+_TFVARS = f"""
 namespace_ids = {{ {", ".join(f'{team} = "{team}@example.com"' for team in TEAMS)} }}
 quotas = {{ {", ".join(f"{team} = {_QUOTA}" for team in TEAMS)} }}
 """
@@ -36,7 +36,7 @@ _WISHES = [
     ({KIND: "nvidia-l4"}, ["l4"]),
     ({}, ["t4", "l4"]),
 ]
-FAIR_PREEMPTION = {
+_FAIR_PREEMPTION = {
     "reclaimWithinCohort": "Any",
     "withinClusterQueue": "LowerPriority",
     "borrowWithinCohort": {"policy": "Never"},
@@ -83,7 +83,9 @@ class Wish:
     def body(self):
         """Its pods are made and never scheduled, so only Kueue decides when it ends."""
         limits = {"cpu": self.cpu, "memory": f"{self.gibibytes}Gi"}
-        main = container("true", resources={"limits": limits | ({GPU: self.gpus} if self.gpus else {})})
+        main = container(
+            "true", resources={"limits": limits | ({GPU: self.gpus} if self.gpus else {})}
+        )
         return job_body(
             self.name,
             labels={
@@ -98,23 +100,25 @@ class Wish:
         )
 
 
-def use_fair_sharing(blueprint, *, gates):
-    """The settings with which teams preempt each other for ever."""
-    modules = blueprint.folder / "3-fleetscope/modules"
-    file = modules / "kueue/configuration.yaml"
-    configuration = yaml.safe_load(file.read_text())
-    strategies = ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
-    configuration["fairSharing"] = {"preemptionStrategies": strategies}
-    configuration["featureGates"] |= gates
-    file.write_text(yaml.safe_dump(configuration))
+def bring_up_for_search(platform, *, fair_gates=None):
+    """With `fair_gates`, Kueue has fair sharing and these feature gates."""
+    platform.blueprint.tfvars.write_text(_TFVARS)
+    if fair_gates:
+        file = platform.blueprint.folder / "3-fleetscope/modules/kueue/configuration.yaml"
+        configuration = yaml.safe_load(file.read_text())
+        strategies = ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
+        configuration["fairSharing"] = {"preemptionStrategies": strategies}
+        configuration["featureGates"] |= fair_gates
+        file.write_text(yaml.safe_dump(configuration))
+    platform.batchyard("local", "up").ok()
 
 
 class Case:
-    def __init__(self, platform, seed, *, preemption=None):
-        """`preemption` takes the place of the queues' own."""
-        self._platform, self._api = platform, platform.api
+    def __init__(self, platform, seed, *, is_fair=False):
+        """With `is_fair`, the queues get weights, and the preemption that goes with them."""
+        self._api = platform.api
         self._random = random.Random(seed)
-        self._preemption = preemption
+        self._is_fair = is_fair
         self._quotas = {}
         self._wishes = {}
         self._live = set()
@@ -153,8 +157,8 @@ class Case:
                         if it["name"] in ("cpu", GPU) and draw.random() < 0.2:
                             it["borrowingLimit"] = str(draw.randint(0, 4))
             spec = {"resourceGroups": groups}
-            if self._preemption:
-                spec |= {"preemption": self._preemption}
+            if self._is_fair:
+                spec |= {"preemption": _FAIR_PREEMPTION}
                 spec |= {"fairSharing": {"weight": str(draw.randint(1, 3))}}
             metadata = {"name": queue["metadata"]["name"]}
             self._api.apply({**queue, "metadata": metadata, "spec": spec, "status": None})
@@ -206,13 +210,17 @@ class Case:
             workloads = self._workloads()
             for name, workload in workloads.items():
                 self._check_preemption(name, workload)
-                if (count := _evictions(workload) - before.get(name, 0)) > _MOST_EVICTIONS_IN_A_WAVE:
+                if (
+                    count := _evictions(workload) - before.get(name, 0)
+                ) > _MOST_EVICTIONS_IN_A_WAVE:
                     raise Loop(f"{self._wishes[name]} was evicted {count} times, with no new work")
             versions = {name: it["metadata"]["resourceVersion"] for name, it in workloads.items()}
             if versions != last or set(workloads) != self._live:
                 last, changed = versions, time.monotonic()
             if time.monotonic() - changed > _REST_SECONDS:
-                self.evictions += sum(_evictions(it) - before.get(n, 0) for n, it in workloads.items())
+                self.evictions += sum(
+                    _evictions(it) - before.get(n, 0) for n, it in workloads.items()
+                )
                 return workloads
             if time.monotonic() - started > _WAVE_SECONDS:
                 raise Loop(f"Kueue is not at rest after {_WAVE_SECONDS} s")

@@ -3,12 +3,12 @@
 Python holds no fact about a device.
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.nesting import from_json
 
 # On an accelerator's ResourceFlavor and on its spoofed nodes: the entry, as JSON.
 ENTRY_ANNOTATION = "batchyard/accelerator"
@@ -72,7 +72,7 @@ class Accelerator:
 def entry_of(flavor_or_node: dict[str, Any]) -> Accelerator | None:
     text = flavor_or_node["metadata"].get("annotations", {}).get(ENTRY_ANNOTATION)
     try:
-        return Accelerator.from_document(json.loads(text)) if text else None
+        return Accelerator.from_document(from_json(text, ENTRY_ANNOTATION)) if text else None
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"The annotation {ENTRY_ANNOTATION} of {flavor_or_node['metadata']['name']} is not "
