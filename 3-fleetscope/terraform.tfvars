@@ -11,7 +11,8 @@ additional_namespace_identities = {
 }
 
 # What each team is guaranteed, by flavor. A team may also borrow what the others leave idle,
-# and a team that is not listed here only borrows.
+# and a team that is not listed here only borrows. An accelerator brings its own cores and memory.
+# Spot T4s have a quota of their own, t4-spot, which is that of t4 unless you set it.
 quotas = {
   hpc-team-a = {
     on-demand = { cpu = 4, memory = "16Gi" }
@@ -27,11 +28,6 @@ quotas = {
 # The most that a team may borrow on top of its quota. What is not listed has no limit.
 borrowing_limits = {
   hpc-team-a = { spot = { cpu = 4 } }
-}
-
-# Teams that want the same idle quota share it in proportion to these. The default is 1.
-weights = {
-  # hpc-team-b = 2
 }
 
 # The most that the cluster can grow to. Quotas that add up to more fail at plan.

@@ -21,12 +21,32 @@
 "kind": "ResourceFlavor"
 "metadata":
   "annotations":
-    "batchyard/accelerator": "{\"compute_class\":null,\"description\":\"NVIDIA T4,
-      16 GB\",\"format_version\":1,\"index_variable\":\"CUDA_VISIBLE_DEVICES\",\"monitor\":[\"nvidia-smi\"],\"name\":\"t4\",\"nics\":null,\"node_labels\":{\"cloud.google.com/gke-accelerator\":\"nvidia-tesla-t4\"},\"node_taints\":[{\"effect\":\"NoSchedule\",\"key\":\"nvidia.com/gpu\",\"value\":\"present\"}],\"operator\":null,\"per_node\":4,\"resource\":\"nvidia.com/gpu\",\"scheduler_name\":null,\"spoofed_nodes\":null}"
+    "batchyard/accelerator": "{\"compute_class\":null,\"cost_rank\":10,\"cpu_per_device\":48,\"description\":\"NVIDIA
+      T4, 16 GB\",\"format_version\":1,\"index_variable\":\"CUDA_VISIBLE_DEVICES\",\"memory_per_device\":\"312Gi\",\"monitor\":[\"nvidia-smi\"],\"name\":\"t4\",\"nics\":null,\"node_labels\":{\"cloud.google.com/gke-accelerator\":\"nvidia-tesla-t4\"},\"node_taints\":[{\"effect\":\"NoSchedule\",\"key\":\"nvidia.com/gpu\",\"value\":\"present\"}],\"operator\":null,\"per_node\":4,\"resource\":\"nvidia.com/gpu\",\"scheduler_name\":null,\"spoofed_nodes\":null}"
   "name": "t4"
 "spec":
   "nodeLabels":
     "cloud.google.com/gke-accelerator": "nvidia-tesla-t4"
+  "tolerations":
+  - "effect": "NoSchedule"
+    "key": "nvidia.com/gpu"
+    "operator": "Exists"
+---
+"apiVersion": "kueue.x-k8s.io/v1beta2"
+"kind": "ResourceFlavor"
+"metadata":
+  "annotations":
+    "batchyard/accelerator": "{\"compute_class\":null,\"cost_rank\":10,\"cpu_per_device\":48,\"description\":\"NVIDIA
+      T4, 16 GB\",\"format_version\":1,\"index_variable\":\"CUDA_VISIBLE_DEVICES\",\"memory_per_device\":\"312Gi\",\"monitor\":[\"nvidia-smi\"],\"name\":\"t4\",\"nics\":null,\"node_labels\":{\"cloud.google.com/gke-accelerator\":\"nvidia-tesla-t4\"},\"node_taints\":[{\"effect\":\"NoSchedule\",\"key\":\"nvidia.com/gpu\",\"value\":\"present\"}],\"operator\":null,\"per_node\":4,\"resource\":\"nvidia.com/gpu\",\"scheduler_name\":null,\"spoofed_nodes\":null}"
+  "name": "t4-spot"
+"spec":
+  "nodeLabels":
+    "cloud.google.com/gke-accelerator": "nvidia-tesla-t4"
+    "cloud.google.com/gke-spot": "true"
+  "nodeTaints":
+  - "effect": "NoSchedule"
+    "key": "cloud.google.com/gke-spot"
+    "value": "true"
   "tolerations":
   - "effect": "NoSchedule"
     "key": "nvidia.com/gpu"
@@ -58,6 +78,7 @@
 "metadata":
   "annotations":
     "batchyard/local-queue": "lq-hpc-team-a"
+    "batchyard/longest-grace-seconds": "120"
     "batchyard/namespace": "hpc-team-a-development"
   "labels":
     "batchyard/env": "development"
@@ -65,19 +86,22 @@
   "name": "cq-hpc-team-a"
 "spec":
   "cohortName": "batchyard-development"
-  "fairSharing":
-    "weight": "1"
   "namespaceSelector":
     "matchLabels":
       "kubernetes.io/metadata.name": "hpc-team-a-development"
   "preemption":
+    "borrowWithinCohort":
+      "maxPriorityThreshold": -101
+      "policy": "LowerPriority"
     "reclaimWithinCohort": "Any"
-    "withinClusterQueue": "LowerPriority"
+    "withinClusterQueue": "LowerOrNewerEqualPriority"
   "resourceGroups":
   - "coveredResources":
     - "cpu"
     - "memory"
     - "ephemeral-storage"
+    - "pods"
+    - "nvidia.com/gpu"
     "flavors":
     - "name": "spot"
       "resources":
@@ -88,6 +112,22 @@
         "nominalQuota": "16Gi"
       - "name": "ephemeral-storage"
         "nominalQuota": "1Ti"
+      - "name": "pods"
+        "nominalQuota": "40"
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "0"
+    - "name": "t4-spot"
+      "resources":
+      - "name": "cpu"
+        "nominalQuota": "0"
+      - "name": "memory"
+        "nominalQuota": "1Pi"
+      - "name": "ephemeral-storage"
+        "nominalQuota": "1Pi"
+      - "name": "pods"
+        "nominalQuota": "1M"
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "2"
     - "name": "on-demand"
       "resources":
       - "name": "cpu"
@@ -96,11 +136,20 @@
         "nominalQuota": "16Gi"
       - "name": "ephemeral-storage"
         "nominalQuota": "1Ti"
-  - "coveredResources":
-    - "nvidia.com/gpu"
-    "flavors":
+      - "name": "pods"
+        "nominalQuota": "40"
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "0"
     - "name": "t4"
       "resources":
+      - "name": "cpu"
+        "nominalQuota": "0"
+      - "name": "memory"
+        "nominalQuota": "1Pi"
+      - "name": "ephemeral-storage"
+        "nominalQuota": "1Pi"
+      - "name": "pods"
+        "nominalQuota": "1M"
       - "name": "nvidia.com/gpu"
         "nominalQuota": "2"
 ---
@@ -109,6 +158,7 @@
 "metadata":
   "annotations":
     "batchyard/local-queue": "lq-hpc-team-b"
+    "batchyard/longest-grace-seconds": "120"
     "batchyard/namespace": "hpc-team-b-development"
   "labels":
     "batchyard/env": "development"
@@ -116,19 +166,22 @@
   "name": "cq-hpc-team-b"
 "spec":
   "cohortName": "batchyard-development"
-  "fairSharing":
-    "weight": "1"
   "namespaceSelector":
     "matchLabels":
       "kubernetes.io/metadata.name": "hpc-team-b-development"
   "preemption":
+    "borrowWithinCohort":
+      "maxPriorityThreshold": -101
+      "policy": "LowerPriority"
     "reclaimWithinCohort": "Any"
-    "withinClusterQueue": "LowerPriority"
+    "withinClusterQueue": "LowerOrNewerEqualPriority"
   "resourceGroups":
   - "coveredResources":
     - "cpu"
     - "memory"
     - "ephemeral-storage"
+    - "pods"
+    - "nvidia.com/gpu"
     "flavors":
     - "name": "spot"
       "resources":
@@ -138,6 +191,22 @@
         "nominalQuota": "64Gi"
       - "name": "ephemeral-storage"
         "nominalQuota": "1Ti"
+      - "name": "pods"
+        "nominalQuota": "160"
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "0"
+    - "name": "t4-spot"
+      "resources":
+      - "name": "cpu"
+        "nominalQuota": "0"
+      - "name": "memory"
+        "nominalQuota": "1Pi"
+      - "name": "ephemeral-storage"
+        "nominalQuota": "1Pi"
+      - "name": "pods"
+        "nominalQuota": "1M"
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "0"
     - "name": "on-demand"
       "resources":
       - "name": "cpu"
@@ -146,11 +215,20 @@
         "nominalQuota": "32Gi"
       - "name": "ephemeral-storage"
         "nominalQuota": "1Ti"
-  - "coveredResources":
-    - "nvidia.com/gpu"
-    "flavors":
+      - "name": "pods"
+        "nominalQuota": "80"
+      - "name": "nvidia.com/gpu"
+        "nominalQuota": "0"
     - "name": "t4"
       "resources":
+      - "name": "cpu"
+        "nominalQuota": "0"
+      - "name": "memory"
+        "nominalQuota": "1Pi"
+      - "name": "ephemeral-storage"
+        "nominalQuota": "1Pi"
+      - "name": "pods"
+        "nominalQuota": "1M"
       - "name": "nvidia.com/gpu"
         "nominalQuota": "0"
 ---

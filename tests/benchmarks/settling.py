@@ -7,7 +7,7 @@ import os
 from collections import Counter
 
 from benchmarks.measuring import heading, line, scratch_platform
-from support.settling import Case, Fault, bring_up_for_search
+from support.settling import Case, SettlingError, bring_up_for_search
 
 CASES = int(os.environ.get("CASES", "100"))
 GATE = "PrioritizePreemptorWorkloads"
@@ -26,11 +26,11 @@ def search(title, gates):
             case = Case(platform, seed, is_fair=bool(gates))
             try:
                 case.run()
-            except Fault as fault:
+            except SettlingError as fault:
                 faults[type(fault).__name__] += 1
                 print(f"    seed {seed}: {fault}", flush=True)
             evictions += case.evictions
-    found = f"{faults['Loop']} loops, {faults['BrokenGuarantee']} broken guarantees"
+    found = f"{faults['LoopError']} loops, {faults['GuaranteeError']} broken guarantees"
     line(title, f"{found}, {evictions} other preemptions")
     return faults.total()
 

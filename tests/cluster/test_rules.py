@@ -154,8 +154,7 @@ def test_a_team_cannot_make_objects_without_end(platform):
     body = {"metadata": {"generateName": "many-", "labels": {"many": "yes"}}}
     try:
         with pytest.raises(ApiError, match="limited: configmaps=500"):
-            for _ in range(500):
-                api.create(path, body)
+            [api.create(path, body) for _ in range(500)]
     finally:
         api.delete(f"{path}?labelSelector=many")
 

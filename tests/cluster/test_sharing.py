@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from batchyard import InputError, JobRequest
+from batchyard import InputError
 from batchyard.cluster.api import KUEUE_VERSION, path_of
 from batchyard.workloads.risk import load_inputs, run_in_process, submit_risk
 from batchyard_jobs.montecarlo.settings import RunSettings
 from support.commands import eventually
 from support.local_platform import TEAM_A, TEAM_B, explained, job_body, wait_until_state
 from support.market import write_prices
-
 
 SPOT = "cloud.google.com/gke-spot"
 
@@ -79,10 +78,7 @@ def test_tiny_pods_cannot_take_all_of_a_nodes_places(idle):
     wait_until_state(idle.hold(), "running")
     assert borrower.status().preemptions == 1
     with pytest.raises(InputError, match="can have at most 120 of on-demand"):
-        request = JobRequest(
-            command=["true"], cpu="1m", memory="1Mi", completions=121, parallelism=121
-        )
-        idle.client(TEAM_B).submit(request)
+        idle.hold(TEAM_B, cpu="1m", memory="1Mi", completions=121, parallelism=121)
 
 
 def test_a_teams_pods_fit_on_the_nodes_beside_anothers_whole_quota_of_them(idle):
@@ -172,11 +168,11 @@ def test_queues_shows_quota_use_borrowing_and_waiting_work(idle):
     eventually(lambda: idle.client().queues()[0].pending == 1, "Kueue counts the waiting job")
     as_team_b = {"KUBECONFIG": idle.layout.team_kubeconfig(TEAM_B)}
     ours, theirs = idle.batchyard("queues", "--json", env=as_team_b).json["queues"]
-    assert (ours["team"], ours["admitted"], ours["pending"], ours["weight"]) == (TEAM_A, 1, 1, 1)
+    assert (ours["team"], ours["admitted"], ours["pending"]) == (TEAM_A, 1, 1)
     assert (theirs["team"], theirs["admitted"], theirs["pending"]) == (TEAM_B, 0, 0)
     cpu = {"flavor": "on-demand", "resource": "cpu", "borrowing_limit": None}
     assert cpu | {"quota": 4, "used": 6.5, "borrowed": 2.5} in ours["resources"]
     rows = [line.split() for line in idle.batchyard("queues").ok().out.splitlines()]
-    assert [TEAM_A, "lq-hpc-team-a", "1", "1", "1"] in rows
+    assert [TEAM_A, "lq-hpc-team-a", "1", "1"] in rows
     assert [TEAM_A, "on-demand", "memory", "16Gi", "1.5Gi", "0", "none"] in rows
     assert [TEAM_A, "spot", "cpu", "4", "0", "0", "4"] in rows

@@ -66,7 +66,9 @@ def test_amounts_that_the_server_respells_are_no_drift(platform, tfvars):
     replace_in(tfvars, 'cpu = 8, memory = "32Gi"', 'cpu = 0.5, memory = "1.5Gi"')
     replace_in(tfvars, 'cpu = 4, memory = "16Gi"', 'cpu = 2000, memory = "2048Mi"')
     replace_in(tfvars, "cpu = 80", "cpu = 3000")
-    replace_in(tfvars, "# hpc-team-b = 2", "hpc-team-b = 0.5")
+    replace_in(
+        tfvars, '# hpc-team-a = { "requests.storage" = "4Ti"', "hpc-team-a = { configmaps = 2000"
+    )
     platform.batchyard("local", "up").ok()
     platform.shell(PLAN).ok()
     platform.batchyard("export").ok()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.settling import Case, Loop, bring_up_for_search
+from support.settling import Case, LoopError, bring_up_for_search
 
 
 def test_kueue_comes_to_rest_and_keeps_every_guarantee(fresh_platform):
@@ -15,6 +15,6 @@ def test_kueue_comes_to_rest_and_keeps_every_guarantee(fresh_platform):
 
 def test_the_search_finds_the_loop_of_fair_sharing(fresh_platform):
     bring_up_for_search(fresh_platform, fair_gates={"PrioritizePreemptorWorkloads": False})
-    with pytest.raises(Loop):
-        for seed in range(10):
-            Case(fresh_platform, seed, is_fair=True).run()
+    cases = (Case(fresh_platform, seed, is_fair=True) for seed in range(20))
+    with pytest.raises(LoopError):
+        list(map(Case.run, cases))

@@ -50,15 +50,15 @@ _WAVE_SECONDS = 90
 _WORKLOADS = path_of(KUEUE_VERSION, "workloads")
 
 
-class Fault(Exception):
+class SettlingError(Exception):
     pass
 
 
-class Loop(Fault):
+class LoopError(SettlingError):
     pass
 
 
-class BrokenGuarantee(Fault):
+class GuaranteeError(SettlingError):
     pass
 
 
@@ -125,7 +125,7 @@ class Case:
         self.evictions = 0
 
     def run(self):
-        """Raises a Fault if it finds one."""
+        """Raises a SettlingError if it finds one."""
         try:
             self._set_quotas()
             for _ in range(_WAVES):
@@ -213,7 +213,9 @@ class Case:
                 if (
                     count := _evictions(workload) - before.get(name, 0)
                 ) > _MOST_EVICTIONS_IN_A_WAVE:
-                    raise Loop(f"{self._wishes[name]} was evicted {count} times, with no new work")
+                    raise LoopError(
+                        f"{self._wishes[name]} was evicted {count} times, with no new work"
+                    )
             versions = {name: it["metadata"]["resourceVersion"] for name, it in workloads.items()}
             if versions != last or set(workloads) != self._live:
                 last, changed = versions, time.monotonic()
@@ -223,7 +225,7 @@ class Case:
                 )
                 return workloads
             if time.monotonic() - started > _WAVE_SECONDS:
-                raise Loop(f"Kueue is not at rest after {_WAVE_SECONDS} s")
+                raise LoopError(f"Kueue is not at rest after {_WAVE_SECONDS} s")
             time.sleep(0.25)
 
     def _check_preemption(self, name, workload):
@@ -236,14 +238,14 @@ class Case:
             asked = sum((it.needs for it in rivals if flavor in it.flavors), Counter())
             if not asked <= self._quotas[wish.team, flavor]:
                 return
-        raise BrokenGuarantee(f"{wish} was preempted inside its team's quota")
+        raise GuaranteeError(f"{wish} was preempted inside its team's quota")
 
     def _check(self, workloads):
         flavors = {name: _flavor(it) for name, it in workloads.items()}
         for name, flavor in flavors.items():
             wish = self._wishes[name]
             if flavor and flavor not in wish.flavors:
-                raise BrokenGuarantee(f"{wish} is counted against {flavor}")
+                raise GuaranteeError(f"{wish} is counted against {flavor}")
             for wanted in [] if flavor else wish.flavors:
                 ahead = [
                     self._wishes[other].needs
@@ -254,7 +256,7 @@ class Case:
                 ]
                 if sum(ahead, wish.needs) <= self._quotas[wish.team, wanted]:
                     message = condition_of(workloads[name], "QuotaReserved").get("message")
-                    raise BrokenGuarantee(f"{wish} waits inside its quota of {wanted}: {message}")
+                    raise GuaranteeError(f"{wish} waits inside its quota of {wanted}: {message}")
 
     def _rank(self, name, workloads):
         created = workloads[name]["metadata"]["creationTimestamp"]

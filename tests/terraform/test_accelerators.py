@@ -100,7 +100,7 @@ def test_one_plan_names_every_mistake_in_the_entries(blueprint):
 
 def test_a_value_of_the_wrong_type_is_blamed_on_the_users_own_variable(blueprint):
     add_accelerators(blueprint, 't4 = { per_node = "many" }')
-    with pytest.raises(ConfigurationError, match="give per_node, spoofed_nodes and") as raised:
+    with pytest.raises(ConfigurationError, match="give per_node, cpu_per_device,") as raised:
         plan_without_cluster(blueprint)
     assert "accelerators: a number is required." in raised.value.problems
 
@@ -179,14 +179,12 @@ def test_autopilot_gets_the_classes_the_templates_and_a_kueue_that_counts_them(p
         for team in "ab"
         for nics in [("mrdma.google.com", 8), ("netdev.google.com", 2)]
     }
-    assert "DynamicResourceAllocation" in planned(plan, "helm_release")[0]["values"][0]
+    assert "deviceClassMappings" in planned(plan, "helm_release")[0]["values"][0]
 
 
-def test_a_later_kueue_is_not_given_the_gate_that_it_refuses(plan_with_dranet):
-    plan = plan_with_dranet('-var=gke={ kueue_version = "0.18.0" }', min_version="1.36")
-    [values] = planned(plan, "helm_release")[0]["values"]
-    assert "DynamicResourceAllocation" not in values
-    assert "deviceClassMappings" in values
+def test_an_earlier_kueue_fails_at_plan(plan_with_dranet):
+    with pytest.raises(ConfigurationError, match=r"use 0\.19\.2 or later"):
+        plan_with_dranet('-var=gke={ kueue_version = "0.19.1" }', min_version="1.36")
 
 
 def test_a_cluster_that_cannot_do_dranet_fails_at_plan(plan_with_dranet):

@@ -1,5 +1,8 @@
 """Plans of stage 3 with real Terraform and providers, in temporary copies and with no cluster."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 import tftest
 import yaml
@@ -11,6 +14,8 @@ from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import TERRAFORM
 from support import REPOSITORY
 from support.local_platform import copy_of_blueprint, replace_in
+
+GPU = "nvidia.com/gpu"
 
 
 @pytest.fixture
@@ -32,7 +37,12 @@ def test_the_export_holds_just_what_terraform_applies(blueprint):
     applied = [yaml.safe_load(each["yaml_body"]) for each in planned(plan, "kubectl_manifest")]
     applied = [each for each in applied if each["apiVersion"].startswith("kueue.")]
     exported = list(yaml.safe_load_all(plan.output("kueue_resources")))
-    assert len(applied) == 10
+    assert len(applied) == 11
+    # Only a cluster that has the policy on selectors may have these.
+    for flavor in (it for it in applied if it["kind"] == "ResourceFlavor"):
+        labels = flavor["spec"].pop("nodeLabels")
+        if real := {key: it for key, it in labels.items() if it != "batchyard-absent"}:
+            flavor["spec"]["nodeLabels"] = real
     assert sorted(applied, key=str) == sorted(exported, key=str)
 
 
@@ -78,6 +88,40 @@ def test_the_queues_module_needs_no_provider_and_follows_the_environment(bluepri
     assert cpus == {"x": "3", "y": "0"}
 
 
+def nominal_quotas(plan, team):
+    [queue] = [
+        it
+        for it in yaml.safe_load_all(plan.output("kueue_resources"))
+        if it["metadata"]["name"] == f"cq-{team}"
+    ]
+    [group] = queue["spec"]["resourceGroups"]
+    return {
+        flavor["name"]: {it["name"]: it["nominalQuota"] for it in flavor["resources"]}
+        for flavor in group["flavors"]
+    }
+
+
+def test_the_first_releases_tfvars_plans_with_defaults_for_what_it_lacks(blueprint):
+    shutil.copy(Path(__file__).with_name("first-release.tfvars"), blueprint.tfvars)
+    plan = plan_without_cluster(blueprint)
+    quotas = nominal_quotas(plan, "hpc-team-a")
+    assert (quotas["on-demand"]["cpu"], quotas["on-demand"]["pods"]) == ("4", "40")
+    assert (quotas["t4"][GPU], quotas["t4-spot"][GPU]) == ("2", "2")
+    applied = [yaml.safe_load(each["yaml_body"]) for each in planned(plan, "kubectl_manifest")]
+    storage = [
+        it["spec"]["hard"]["requests.storage"] for it in applied if it["kind"] == "ResourceQuota"
+    ]
+    assert storage == ["1Ti", "1Ti"]
+
+
+def test_a_spot_quota_of_an_accelerator_replaces_the_default_for_every_team(blueprint):
+    replace_in(
+        blueprint.tfvars, "  hpc-team-b = {\n", f'  hpc-team-b = {{\n t4-spot = {{ "{GPU}" = 3 }}\n'
+    )
+    plan = plan_without_cluster(blueprint)
+    assert [nominal_quotas(plan, f"hpc-team-{it}")["t4-spot"][GPU] for it in "ab"] == ["0", "3"]
+
+
 def test_quotas_may_use_all_of_the_capacity(blueprint):
     replace_in(blueprint.tfvars, 'cpu = 8, memory = "32Gi"', 'cpu = "76000m", memory = "311296Mi"')
     assert "76000m" in plan_without_cluster(blueprint).output("kueue_resources")
@@ -96,20 +140,21 @@ MISTAKES = [
         ("t4 ", "h200 ", 'unknown flavors: ["h200"]. Use one of: a100, b200, h100, l4, mi300x'),
         ("cpu = 8", "cpus = 8", 'quotas.hpc-team-b.on-demand has no resource "cpus"'),
         ("{ spot = { cpu = 4 } }", "{ sopt = {} }", "borrowing_limits.hpc-team-a names unknown"),
-        ("# hpc-team-b = 2", "nobody = 1", "weights names teams that are not in namespace_ids"),
+        ("capacity = {", "weights = { hpc-team-b = 2 }\ncapacity = {", "Delete weights. To favor a team"),
     ],
     [
         ("cpu = 8", "cpu = -8", 'quotas.hpc-team-b.on-demand.cpu is "-8"'),
         ('"32Gi"', "32", 'memory is "32". Use a number and one of the units'),
         ('gpu" = 2', 'gpu" = 0.5', "Use a whole number"),
         ("cpu = 160", 'cpu = "lots"', 'capacity.spot.cpu is "lots"'),
-        ("# hpc-team-b = 2", "hpc-team-b = -1", 'weights.hpc-team-b is "-1"'),
     ],
     [
         ("cpu = 8,", "cpu = 76.001,", 'add up to 80.001, and capacity.on-demand.cpu is "80"'),
         ('"64Gi"', '"1Ti"', "quotas of memory on spot add up to 1040Gi"),
         ('gpu" = 2', 'gpu" = 5', "quotas of nvidia.com/gpu on t4 add up to 5"),
     ],
+    [("# hpc-team-a = { \"requests", "nobody = { \"requests", "namespace_quotas names teams")],
+    [("# hpc-team-a = { \"requests.storage", "hpc-team-a = { \"storage", "or to one of: configmaps")],
     [("quotas = {", "quota = {", 'a variable named "quota"')],
     [("quotas = {", "quotas = {{", "terraform.tfvars, line")],
 ]  # fmt: skip

@@ -44,8 +44,8 @@ def released(source, platform):
 def fill(released, folder, go):
     """Leaves a stored run, a finished job, and running and queued jobs of each kind."""
 
-    def submit(name, team, *options, script=f"{gate(go)}; echo done"):
-        words = ["--name", name, "--team", team, *options, "--", "sh", "-c", script]
+    def submit(name, team, *options, script=None):
+        words = ["--name", name, "--team", team, *options, "--", "sh", "-c", script or gate(go)]
         released("submit", *words, cwd=folder)
 
     def states():

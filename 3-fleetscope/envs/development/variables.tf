@@ -29,7 +29,7 @@ variable "borrowing_limits" {
 }
 
 variable "weights" {
-  description = "Team to its share of idle quota."
+  description = "Must be empty. With weights, Kueue can preempt teams for ever."
   type        = any
   default     = {}
 }

@@ -54,7 +54,7 @@ variable "borrowing_limits" {
 }
 
 variable "weights" {
-  description = "Typed and checked by the queues module."
+  description = "Must be empty. With weights, Kueue can preempt teams for ever."
   type        = any
 }
 

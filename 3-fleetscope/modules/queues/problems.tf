@@ -1,6 +1,6 @@
 locals {
   strangers = {
-    for variable, teams in { quotas = keys(var.quotas), borrowing_limits = keys(var.borrowing_limits), weights = keys(var.weights) } :
+    for variable, teams in { quotas = keys(var.quotas), borrowing_limits = keys(var.borrowing_limits) } :
     variable => setsubtract(teams, var.teams)
   }
 
@@ -11,8 +11,9 @@ locals {
       if length(teams) > 0
     ],
     [
-      for team, weight in var.weights : "weights.${team} is ${jsonencode(weight)}. Use a number from 0 to 1000, with at most three decimals."
-      if !can(regex("^([0-9]{1,3}(\\.[0-9]{1,3})?|1000)$", weight))
+      for teams in [keys(var.weights)] :
+      "weights names ${jsonencode(teams)}, and weights are no longer supported: with them, Kueue can preempt teams for ever. Delete weights. To favor a team, raise its quota, or give the others borrowing_limits."
+      if length(teams) > 0
     ],
     local.amount_problems,
     local.nic_problems,

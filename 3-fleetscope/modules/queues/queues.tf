@@ -39,7 +39,6 @@ locals {
           # a borrower never preempts another team.
           borrowWithinCohort = { policy = "LowerPriority", maxPriorityThreshold = local.priorities.low.value - 1 }
         }
-        fairSharing = { weight = lookup(var.weights, team, "1") }
         resourceGroups = [{
           coveredResources = local.covered_resources
           flavors          = [for flavor in local.flavor_order : { name = flavor, resources = local.resource_quotas[team][flavor] }]

@@ -41,8 +41,8 @@ variable "borrowing_limits" {
 }
 
 variable "weights" {
-  description = "Team to its share of idle quota, relative to the others'. The default is 1."
-  type        = map(string)
+  description = "Must be empty. With weights, Kueue can preempt teams for ever."
+  type        = map(any)
   default     = {}
   nullable    = false
 }

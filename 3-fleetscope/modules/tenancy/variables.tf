@@ -57,7 +57,7 @@ variable "borrowing_limits" {
 }
 
 variable "weights" {
-  description = "Each team's share of idle quota. Typed and checked by the queues module."
+  description = "Must be empty. With weights, Kueue can preempt teams for ever."
   type        = any
   default     = {}
 }

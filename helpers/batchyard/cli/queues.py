@@ -23,11 +23,8 @@ def queues(
     if as_json:
         show_json({"queues": [asdict(status) for status in statuses]})
         return
-    teams = [
-        (it.team, it.local_queue, f"{it.weight:g}", str(it.admitted), str(it.pending))
-        for it in statuses
-    ]
-    show_table([("TEAM", "QUEUE", "WEIGHT", "ADMITTED", "WAITING"), *teams], right=(2, 3, 4))
+    teams = [(it.team, it.local_queue, str(it.admitted), str(it.pending)) for it in statuses]
+    show_table([("TEAM", "QUEUE", "ADMITTED", "WAITING"), *teams], right=(2, 3))
     show()
     headings = ("TEAM", "FLAVOR", "RESOURCE", "QUOTA", "USED", "BORROWED", "BORROWING LIMIT")
     show_table([headings, *(row for it in statuses for row in _uses(it))], right=range(3, 7))

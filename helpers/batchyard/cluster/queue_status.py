@@ -28,7 +28,6 @@ class QueueStatus:
     namespace: str
     local_queue: str
     cluster_queue: str
-    weight: float
     # Jobs that hold quota, and jobs that wait for it.
     admitted: int
     pending: int
@@ -58,7 +57,6 @@ def _status(team: Team, queue: Object) -> QueueStatus:
         namespace=team.namespace,
         local_queue=team.local_queue,
         cluster_queue=queue["metadata"]["name"],
-        weight=_number(queue["spec"].get("fairSharing", {}).get("weight", "1")),
         admitted=status.get("reservingWorkloads", 0),
         pending=status.get("pendingWorkloads", 0),
         active=cause is None,

@@ -1,0 +1,57 @@
+# Each team, and the Google group whose members administer its namespace.
+# One new line adds a team.
+namespace_ids = {
+  hpc-team-a = "hpc-team-a@example.com"
+  hpc-team-b = "hpc-team-b@example.com"
+}
+
+# People and service accounts who administer a team's namespace without being in its group.
+additional_namespace_identities = {
+  # hpc-team-b = ["notebook@my-project.iam.gserviceaccount.com"]
+}
+
+# What each team is guaranteed, by flavor. A team may also borrow what the others leave idle,
+# and a team that is not listed here only borrows.
+quotas = {
+  hpc-team-a = {
+    on-demand = { cpu = 4, memory = "16Gi" }
+    spot      = { cpu = 4, memory = "16Gi" }
+    t4        = { "nvidia.com/gpu" = 2 }
+  }
+  hpc-team-b = {
+    on-demand = { cpu = 8, memory = "32Gi" }
+    spot      = { cpu = 16, memory = "64Gi" }
+  }
+}
+
+# The most that a team may borrow on top of its quota. What is not listed has no limit.
+borrowing_limits = {
+  hpc-team-a = { spot = { cpu = 4 } }
+}
+
+# Teams that want the same idle quota share it in proportion to these. The default is 1.
+weights = {
+  # hpc-team-b = 2
+}
+
+# The most that the cluster can grow to. Quotas that add up to more fail at plan.
+capacity = {
+  on-demand = { cpu = 80, memory = "320Gi" }
+  spot      = { cpu = 160, memory = "640Gi" }
+  t4        = { "nvidia.com/gpu" = 4 }
+}
+
+# `batchyard accelerators list` shows the catalogue, and a quota above puts an entry to use.
+# Here you change its entries, or add your own. docs/reference/accelerator-catalogue.md lists every key.
+accelerators = {
+  # b200 = { reservation = "projects/my-project/zones/us-central1-b/reservations/my-a4" }
+}
+
+# Teams whose pods may open HTTPS connections to the internet, as to download a model.
+internet_access = []
+
+# The Pod Security Standard that is enforced in the teams' namespaces: baseline or restricted.
+pod_security = "baseline"
+
+# For the cloud only. docs/reference/cloud-settings.md lists every key.
+# gke = { mirror_kueue = true }
