@@ -26,9 +26,10 @@ from support.local_platform import (
 )
 
 JOBS, INDEXES, REPEATS = 500, 1000, 3
-STOCK_KUEUE = ("apiVersion", "kind", "integrations", "controller")
+STOCK_KUEUE = ("apiVersion", "kind", "integrations", "controller", "resources")
 BARE = [
     {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "bare"}},
+    {"apiVersion": KUEUE_VERSION, "kind": "ResourceFlavor", "metadata": {"name": "bare"}},
     {
         "apiVersion": KUEUE_VERSION,
         "kind": "ClusterQueue",
@@ -40,7 +41,7 @@ BARE = [
                     "coveredResources": ["cpu", "memory"],
                     "flavors": [
                         {
-                            "name": "on-demand",
+                            "name": "bare",
                             "resources": [
                                 {"name": "cpu", "nominalQuota": "8"},
                                 {"name": "memory", "nominalQuota": "32Gi"},
@@ -70,8 +71,10 @@ def running(*, stock=False):
             shipped = yaml.safe_load(path.read_text())
             path.write_text(yaml.safe_dump({key: shipped[key] for key in STOCK_KUEUE}))
         platform.batchyard("local", "up").ok()
-        for body in BARE if stock else []:
-            platform.api.apply(body)
+        if stock:
+            platform.kubectl("delete", "mutatingadmissionpolicies", "--all", team=None).ok()
+            for body in BARE:
+                platform.api.apply(body)
         yield platform
 
 
