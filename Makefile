@@ -26,7 +26,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 demo: install
 	@$(BIN)/batchyard demo $(ARGS)
 
-TEST_PROGRAMS := fake-gcs-server kueue-chart mongod node tofu $(addprefix terraform-provider-,google helm time)
+TEST_PROGRAMS := fake-gcs-server kueue-chart mongod node tofu $(addprefix terraform-provider-,google helm)
 
 in_parallel = --numprocesses=$(1) --dist=loadgroup --no-loadscope-reorder
 
@@ -45,7 +45,7 @@ test-journeys: test-programs
 test-quick: install
 	$(BIN)/pytest $(call in_parallel,2) -q -m "not slow" $(ARGS)
 
-INSTALL_PROGRAMS := fake-gcs-server node $(addprefix terraform-provider-,google helm time)
+INSTALL_PROGRAMS := fake-gcs-server node $(addprefix terraform-provider-,google helm)
 
 test-install: install
 	$(BIN)/batchyard local fetch

@@ -56,7 +56,7 @@ def test_a_failed_job_exits_with_1_and_shows_why(platform):
 
 def test_a_gpu_job_lands_on_the_spoofed_node_and_is_told_so(platform):
     name = platform.submit("echo $BATCHYARD_SPOOFED_DEVICES", "--accelerator=t4:2")
-    assert platform.batchyard("wait", name, "--json").json["flavors"] == ["on-demand", "t4"]
+    assert platform.batchyard("wait", name, "--json").json["flavors"] == ["t4"]
     assert platform.batchyard("logs", name).out == "nvidia.com/gpu=2\n"
     node = platform.kubectl("get", "pods", f"-ljob-name={name}", "-ojsonpath={..nodeName}")
     assert node.out == "local-t4"

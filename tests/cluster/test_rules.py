@@ -121,7 +121,8 @@ def test_a_job_cannot_name_another_size_in_an_annotation(platform, name):
 def test_a_job_may_keep_its_own_teams_pods_away(idle):
     body = job_body("alone", "exec sleep 600", team=TEAM_B, **keeping_away())
     wait_until_state(*idle.client(TEAM_B).submit_manifests([body]), "running")
-    wait_until_state(idle.hold(), "running")
+    wait_until_state(other := idle.hold(), "running")
+    assert other.pods()[0]["spec"]["nodeName"] == "local-on-demand"
 
 
 def claim_of(size):

@@ -84,7 +84,8 @@ def test_tiny_pods_cannot_take_all_of_a_nodes_places(idle):
 def test_a_teams_pods_fit_on_the_nodes_beside_anothers_whole_quota_of_them(idle):
     many = idle.hold(TEAM_B, cpu="1m", memory="1Mi", completions=110, parallelism=110)
     eventually(lambda: many.status().running == 110, "they all run")
-    wait_until_state(idle.hold(), "running")
+    wait_until_state(other := idle.hold(), "running")
+    assert other.pods()[0]["spec"]["nodeName"] == "local-on-demand"
     assert many.status().preemptions == 0
 
 

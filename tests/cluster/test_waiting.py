@@ -18,7 +18,7 @@ from support.local_platform import (
     wait_until_state,
 )
 
-ACCELERATOR = "cloud.google.com/gke-accelerator"
+ACCELERATOR, SPOT = "cloud.google.com/gke-accelerator", "cloud.google.com/gke-spot"
 
 
 def sized(name, script="exec sleep 600", *, team=TEAM_A, limits, **pod):
@@ -47,7 +47,7 @@ def assert_wait_gives_up(platform, body, *phrases):
     waiting.refused("can never fit", *phrases, status=1)
     job = platform.client().job(body["metadata"]["name"])
     assert (job.why().reason, job.status().cannot_run) == ("never_fits", True)
-    platform.batchyard("logs", job.name, "--follow").refused(status=1)
+    assert "has no output" in platform.batchyard("logs", job.name, "--follow").ok().err
 
 
 def test_a_job_fails_at_its_time_limit(idle):
@@ -97,10 +97,12 @@ def test_why_names_the_resource_quota_that_refuses_a_pod(idle, tmp_path):
 
 def test_why_says_how_long_a_preempted_pod_may_take_to_stop(idle, tmp_path):
     script = f"trap '' TERM; echo deaf; {gate(tmp_path / 'go')}"
-    body = sized("deaf", script, team=TEAM_B, limits={"cpu": 12}, terminationGracePeriodSeconds=120)
+    # On Spot, as an on-demand pod could go to the node of an accelerator that has no taint.
+    pod = {"terminationGracePeriodSeconds": 120, "nodeSelector": {SPOT: "true"}}
+    body = sized("deaf", script, team=TEAM_B, limits={"cpu": 20}, **pod)
     [deaf] = idle.client(TEAM_B).submit_manifests([body])
     eventually(lambda: deaf.status().running and list(deaf.logs()), "it ignores SIGTERM")
-    owner = idle.hold(cpu="4")
+    owner = idle.hold(cpu="4", spot=True)
     wanted = "waits for a preempted pod to stop. That takes at most 120 s"
     eventually(lambda: wanted in explained(owner, "preempting").summary, "it has its quota")
     (tmp_path / "go").touch()

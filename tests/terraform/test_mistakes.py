@@ -121,7 +121,8 @@ def test_the_shipped_examples_pass_only_offline(shipped, workspace):
             f"{root.stage}/{TFVARS}: {each}"
             for each in problems(workspace, root, contract, *options)
         ]
-    assert found == shipped.report["placeholders"]
+    # Online, stage 3 also asks the cluster for its version.
+    assert [it for it in found if "server_version" not in it] == shipped.report["placeholders"]
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ resource "kubectl_manifest" "resource_flavor" {
   force_conflicts   = true
   field_manager     = "terraform"
 
-  depends_on = [terraform_data.selector_policy_holds]
+  depends_on = [time_sleep.selector_policy_holds]
 }
 
 resource "kubectl_manifest" "priority_class" {

@@ -63,14 +63,11 @@ resource "kubectl_manifest" "selector_policy" {
 }
 
 # The API server reads new policies once a second, and no flavor may have such a label before that.
-resource "terraform_data" "selector_policy_holds" {
+resource "time_sleep" "selector_policy_holds" {
   count = var.mutating_policy_version == null ? 0 : 1
 
-  triggers_replace = [for it in kubectl_manifest.selector_policy : it.uid]
-
-  provisioner "local-exec" {
-    command = "sleep 2"
-  }
+  create_duration = "2s"
+  triggers        = { for kind, it in kubectl_manifest.selector_policy : kind => it.uid }
 }
 
 check "flavors_are_told_apart" {

@@ -11,5 +11,9 @@ terraform {
       source  = "alekc/kubectl"
       version = "2.1.3"
     }
+    time = {
+      source  = "hashicorp/time"
+      version = "0.14.0"
+    }
   }
 }

@@ -56,6 +56,7 @@ class ApiError(BatchyardError):
             hint = "Try again. On the local platform, run `batchyard local up` first."
         super().__init__(f"The cluster refused the request: {message}", hint=hint)
         self.status = status
+        self.breaks_a_rule = refusal is not None
         # The seconds that the server asked to be left alone for.
         self.retry_after = retry_after
         self.exit_status = 2 if status < 500 and status != TOO_MANY_REQUESTS else 1

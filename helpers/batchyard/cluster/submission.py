@@ -180,6 +180,8 @@ def _created(submission: Submission, **query: str) -> tuple[Job, Object]:
     try:
         body = team.api.create(JOBS.path(team), manifest, fieldValidation="Strict", **query)
     except ApiError as error:
+        if error.breaks_a_rule:
+            raise InputError(error.message, hint=error.hint) from error
         if error.status != 409 or not (name := manifest["metadata"].get("name")):
             raise
         raise InputError(

@@ -1,6 +1,7 @@
 """Installing Kueue, and running its controller as a process beside the API server."""
 
 import base64
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -121,16 +122,22 @@ def _is_served(hook: Object, frameworks: list[str]) -> bool:
 
 
 def _install(api: Api, objects: list[Object]) -> None:
+    unserved = _unserved_kinds(api)
     for body in objects:
         if body["kind"] == "Namespace":
             api.apply(body)
+        # An API server that was killed while it set a kind up goes on only when that changes.
+        elif body["metadata"]["name"] in unserved:
+            body["metadata"].setdefault("annotations", {})["batchyard/retried"] = str(time.time())
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(api.apply, objects))
     # Kueue exits if its kinds are not served when it starts, and its log then says so.
-    definitions = path_of("apiextensions.k8s.io/v1", "customresourcedefinitions")
-    wait_until(
-        lambda: all(has_condition(crd, "Established") for crd in api.items(definitions)), seconds=30
-    )
+    wait_until(lambda: not _unserved_kinds(api), seconds=30)
+
+
+def _unserved_kinds(api: Api) -> set[str]:
+    definitions = api.items(path_of("apiextensions.k8s.io/v1", "customresourcedefinitions"))
+    return {it["metadata"]["name"] for it in definitions if not has_condition(it, "Established")}
 
 
 def _mount_certificate(api: Api, folder: Path) -> bool:

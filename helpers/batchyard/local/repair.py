@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
-from batchyard.cluster.api import Api, path_of
+from batchyard.cluster.api import Api, Object, path_of
 from batchyard.terraform.runner import Plan, Terraform
+from batchyard_jobs.atomic import write_atomically
 
+IMPORTS_FILE = "batchyard_imports.tf.json"
 _RBAC = "rbac.authorization.k8s.io/v1"
 # Their provider refuses to create what exists. The other applies its objects over what is there.
 _KINDS = {
@@ -29,18 +31,33 @@ def set_aside_if_torn(state: Path) -> None:
         state.replace(state.with_suffix(".torn"))
 
 
-def adopt_leftovers(terraform: Terraform, plan: Plan, api: Api, tfvars: Path) -> bool:
-    """Records what was made and not recorded. Tells whether there was any, and `plan` is stale."""
-    has_any = False
-    for change in plan.changes:
-        if change.get("action_reason") == "replace_because_tainted":
-            terraform.run("untaint", change["address"])
-            has_any = True
-        elif change["type"] in _KINDS and change["change"]["actions"] == ["create"]:
-            [metadata] = change["change"]["after"]["metadata"]
-            place = metadata.get("namespace") or "", metadata["name"]
-            if api.find(path_of(*_KINDS[change["type"]], *place)):
-                name = "/".join(filter(None, place))
-                terraform.run("import", f"-var-file={tfvars}", change["address"], name)
-                has_any = True
-    return has_any
+def adopting_leftovers(
+    terraform: Terraform, plan: Plan, api: Api, root: Path, tfvars: Path
+) -> Plan:
+    """The plan, or a new one that takes over what was made and not recorded."""
+    tainted = [it for it in plan.changes if it.get("action_reason") == "replace_because_tainted"]
+    imports = [
+        {"to": it["address"], "id": name} for it in plan.changes if (name := _found(it, api))
+    ]
+    if not (tainted or imports):
+        return plan
+    for change in tainted:
+        terraform.run("untaint", change["address"])
+    write_atomically(root / IMPORTS_FILE, json.dumps({"import": imports}))
+    try:
+        return terraform.plan(plan.file, tfvars=tfvars)
+    finally:
+        (root / IMPORTS_FILE).unlink()
+
+
+def _found(change: Object, api: Api) -> str | None:
+    """The id of an object that the plan would create, and that exists."""
+    if change["type"] not in _KINDS or change["change"]["actions"] != ["create"]:
+        return None
+    [metadata] = change["change"]["after"]["metadata"]
+    place = metadata.get("namespace") or "", metadata["name"]
+    return (
+        "/".join(filter(None, place))
+        if api.find(path_of(*_KINDS[change["type"]], *place))
+        else None
+    )

@@ -11,7 +11,7 @@ from pathlib import Path
 from batchyard.blueprint import CONTRACT_FILE, CONTRACT_FORMAT_VERSION, Blueprint
 from batchyard.cluster.api import Api, Object
 from batchyard.local.layout import STAND_IN_IMAGE, Layout
-from batchyard.local.repair import adopt_leftovers, set_aside_if_torn
+from batchyard.local.repair import IMPORTS_FILE, adopting_leftovers, set_aside_if_torn
 from batchyard.locking import exclusive
 from batchyard.programs.cache import ProgramCache, Programs
 from batchyard.programs.catalogue import TERRAFORM
@@ -80,9 +80,8 @@ def planned_tenancy(
     working = source if in_place else source.copy_stage_to(layout.terraform / "blueprint")
     set_aside_if_torn(layout.terraform / _STATE)
     with _planned(working, source.tfvars, layout, programs, progress) as (terraform, plan):
-        if adopt_leftovers(terraform, plan, api, source.tfvars):
-            plan = terraform.plan(plan.file, tfvars=source.tfvars)
-        yield Tenancy(source, terraform, plan)
+        whole = adopting_leftovers(terraform, plan, api, working.local_root, source.tfvars)
+        yield Tenancy(source, terraform, whole)
 
 
 def plan_without_cluster(
@@ -144,6 +143,7 @@ def _planned(
         # Checksums of other builds of the providers would make init refuse these.
         (root / ".terraform.lock.hcl").unlink(missing_ok=True)
         (root / ".terraform" / _STATE).unlink(missing_ok=True)
+        (root / IMPORTS_FILE).unlink(missing_ok=True)
         terraform.init(state=layout.terraform / _STATE)
         file = layout.terraform / "last.tfplan"
         yield terraform, terraform.plan(file, tfvars=tfvars, options=options)

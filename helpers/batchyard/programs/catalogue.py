@@ -84,12 +84,12 @@ KUEUE_MANIFESTS = Program(
     "manifests.yaml",
     executable=False,
 )
-PROVIDERS = (_provider("hashicorp/kubernetes", "3.1.0"), _provider("alekc/kubectl", "2.1.3"))
-CLOUD_PROVIDERS = (
-    _provider("hashicorp/google", "7.33.0"),
-    _provider("hashicorp/helm", "3.1.2"),
+PROVIDERS = (
+    _provider("hashicorp/kubernetes", "3.1.0"),
+    _provider("alekc/kubectl", "2.1.3"),
     _provider("hashicorp/time", "0.14.0"),
 )
+CLOUD_PROVIDERS = (_provider("hashicorp/google", "7.33.0"), _provider("hashicorp/helm", "3.1.2"))
 ALL_PROVIDERS = (*PROVIDERS, *CLOUD_PROVIDERS)
 
 # Only the tests and the linters need these.
