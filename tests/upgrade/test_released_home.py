@@ -3,7 +3,9 @@
 It takes that commit from git, and builds the Kueue that it pinned.
 """
 
+import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -17,11 +19,16 @@ MAIN = "import sys; from batchyard.cli.main import main; sys.exit(main())"
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
+def python_path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     run("git", "-C", REPOSITORY, "archive", f"--output={folder}/all.tar", RELEASED).ok()
     shutil.unpack_archive(folder / "all.tar", folder, filter="data")
-    return folder
+    path = {"PYTHONPATH": f"{folder}/helpers:{folder}/6-appsource"}
+    # With no time limit, as it builds Kueue.
+    subprocess.run(
+        [sys.executable, "-c", MAIN, "local", "fetch"], env=os.environ | path, check=True
+    )
+    return path
 
 
 @pytest.fixture
@@ -31,9 +38,9 @@ def platform(tmp_path):
 
 
 @pytest.fixture
-def released(source, platform):
+def released(python_path, platform):
     """The released command line. Its node and pods take the installed code, as after an upgrade."""
-    environment = platform.environment | {"PYTHONPATH": f"{source}/helpers:{source}/6-appsource"}
+    environment = platform.environment | python_path
 
     def released(*arguments, cwd):
         return run(sys.executable, "-c", MAIN, *arguments, env=environment, cwd=cwd).ok()
