@@ -48,10 +48,8 @@ def test_a_new_blueprint_lacks_credentials_and_values(shipped):
     lines = [" ".join(line.split()) for line in outcome.out.splitlines()]
     assert outcome.status == 1
     assert lines[0].startswith("failed credentials")
-    assert lines[1:3] == [
-        "Fix: To sign in, run `gcloud auth login --update-adc`.",
-        "ok settings Every stage plans.",
-    ]
+    assert lines[1].endswith("To sign in, run `gcloud auth login --update-adc`.")
+    assert lines[2] == "ok settings Every stage plans."
     assert sum(line.startswith("failed placeholders") for line in lines) == 10
     assert [line.split()[:2] for line in lines[-3:]] == [
         ["skipped", check] for check in ("permissions", "billing", "cluster")

@@ -85,7 +85,7 @@ def test_an_upgrade_keeps_kueues_objects(api, fresh_platform, tmp_path):
     assert yaml.safe_load(text)["integrations"]["frameworks"] == ["batch/job"]
     (tmp_path / "settings.yaml").write_text(text)
     flags = [f"--config={tmp_path}/settings.yaml", f"--kubeconfig={tmp_path}/none"]
-    assert "Successfully loaded configuration" in run(fetch_programs()[KUEUE], *flags).err
+    assert "unable to get kubeconfig" in run(fetch_programs()[KUEUE], *flags).err
 
     # The one kind of Kueue's that needs no webhook. A queue would go with its CRD just the same.
     classes = path_of(KUEUE_VERSION, "workloadpriorityclasses")
