@@ -4,9 +4,20 @@ locals {
   priority_names = keys(module.queues.priority_classes)
   spot_label     = module.queues.reserved_nodes.spot_label
 
+  # The two below in one, since each policy and each condition slows every submission.
+  new_job_policy = {
+    rules       = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["CREATE"] }]
+    conditions  = {}
+    variables   = concat(local.job_policy.variables, local.job_change_policy.variables)
+    validations = concat(local.job_policy.validations, local.job_change_policy.validations)
+  }
+
   # What a Job, or the Job that a CronJob makes, must be like for Kueue to count it in full.
   job_policy = {
-    rules = [{ apiGroups = ["batch"], resources = ["jobs", "cronjobs"], operations = ["CREATE", "UPDATE"] }]
+    rules = [
+      { apiGroups = ["batch"], resources = ["jobs"], operations = ["UPDATE"] },
+      { apiGroups = ["batch"], resources = ["cronjobs"], operations = ["CREATE", "UPDATE"] },
+    ]
     conditions = {
       # A Job that is older than this policy must still be able to run and to be deleted.
       new-or-changed = <<-CEL
@@ -89,8 +100,8 @@ locals {
 
   # Each of these would keep a Job running where Kueue does not count it, or cannot stop it.
   job_change_policy = {
-    rules      = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["CREATE", "UPDATE"] }]
-    conditions = { not-kueue = "oldObject == null || !${local.is_kueue}" }
+    rules      = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["UPDATE"] }]
+    conditions = { not-kueue = "!${local.is_kueue}" }
     variables = [
       { name = "wasSuspended", expression = "oldObject == null || oldObject.spec.suspend" },
       { name = "oldOwners", expression = "oldObject == null ? [] : oldObject.metadata.?ownerReferences.orValue([])" },

@@ -1,6 +1,7 @@
 # The API server itself enforces these, so they hold while Kueue is down and need no webhook.
 locals {
   policies = {
+    new-jobs      = local.new_job_policy
     jobs          = local.job_policy
     job-changes   = local.job_change_policy
     job-deletions = local.job_deletion_policy
