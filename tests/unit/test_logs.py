@@ -126,7 +126,7 @@ class OnePodJob:
     def find(self):
         spec = {"parallelism": 1, "template": {"spec": {"containers": [{"name": "main"}]}}}
         ended = {"type": "Complete", "status": str(self.phase != "Running")}
-        return {"spec": spec, "status": {"conditions": [ended]}}
+        return {"spec": spec, "status": {"ready": 1, "conditions": [ended]}}
 
     def pods(self):
         metadata = {"name": "p", "namespace": "n", "uid": "uid", "creationTimestamp": "now"}
