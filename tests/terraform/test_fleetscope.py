@@ -137,7 +137,7 @@ MISTAKES = [
     [("# hpc-team-b = [", "nobody = [", 'not in namespace_ids: ["nobody"]')],
     [
         ("quotas = {", "quotas = {\n  nobody = {}", 'quotas names teams that are not in namespace_ids: ["nobody"]'),
-        ("t4 ", "h200 ", 'unknown flavors: ["h200"]. Use one of: a100, a100-spot, b200, h100'),
+        ("  t4 ", "  h200 ", 'unknown flavors: ["h200"]. Use one of: a100, a100-spot, b200, h100'),
         ("cpu = 8", "cpus = 8", 'quotas.hpc-team-b.on-demand has no resource "cpus"'),
         ("{ spot = { cpu = 4 } }", "{ sopt = {} }", "borrowing_limits.hpc-team-a names unknown"),
         ("capacity = {", "weights = { hpc-team-b = 2 }\ncapacity = {", "Delete weights. To favor a team"),
