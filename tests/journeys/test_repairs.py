@@ -3,6 +3,7 @@
 import os
 import random
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -31,12 +32,11 @@ def test_a_first_up_may_be_killed_at_any_moment(fresh_platform, seed):
     time.sleep(draw.uniform(0, 2))
     command = psutil.Process(starting.pid)
     # A closed terminal takes Terraform along, and a power cut the components too.
-    victims = [command, *command.children(recursive=True)]
-    if draw.random() < 0.5:
-        victims = [it for it in victims if "terraform" in it.name() or it == command]
-    for victim in victims:
-        if victim.is_running():
-            victim.kill()
+    is_power_cut = draw.random() < 0.5
+    for victim in [command, *command.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            if is_power_cut or victim == command or "terraform" in victim.name():
+                victim.kill()
     finish(starting)
     assert_up_gives_a_working_platform(fresh_platform)
 

@@ -19,7 +19,7 @@ from support.local_platform import (
     wait_until_state,
 )
 
-TIMEOUT_SECONDS = 12
+TIMEOUT_SECONDS = 15
 # The one node takes only one pod of a job with this.
 APART = {
     "podAntiAffinity": {
@@ -35,7 +35,7 @@ def impatient(tmp_path_factory):
     with platform_in(tmp_path_factory.mktemp("slow-starts")) as platform:
         configuration = platform.blueprint.folder / "3-fleetscope/modules/kueue/configuration.yaml"
         replace_in(configuration, "timeout: 10m", f"timeout: {TIMEOUT_SECONDS}s")
-        replace_in(configuration, "backoffBaseSeconds: 60", "backoffBaseSeconds: 5")
+        replace_in(configuration, "backoffBaseSeconds: 60", "backoffBaseSeconds: 8")
         replace_in(configuration, "backoffLimitCount: 8", "backoffLimitCount: 1")
         platform.batchyard("local", "up").ok()
         yield platform
