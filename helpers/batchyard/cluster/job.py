@@ -71,8 +71,10 @@ class Job(JobHandle):
         """Raise, with the cause and the end of the log, unless `status` is a success."""
         if status.state is JobState.FAILED:
             last_words = JobLog.last_words(self) if with_log else []
-            where = f" at index {status.failed_indexes}" if status.names_failed_indexes else ""
-            lines = [f"The job {self.name} failed{where}. {status.message}", *last_words]
+            lines = [
+                f"The job {self.name} failed{status.where_it_failed}. {status.message}",
+                *last_words,
+            ]
             raise BatchyardError(
                 "\n  ".join(lines),
                 hint=f"`batchyard logs {self.name} --team {status.team}` shows all of its output.",

@@ -57,8 +57,10 @@ class JobStatus:
     cannot_run: bool
 
     @property
-    def names_failed_indexes(self) -> bool:
-        return self.completions > 1 and bool(self.failed_indexes)
+    def where_it_failed(self) -> str:
+        """Follows the word "failed". Empty unless some of several indexes have."""
+        is_named = self.completions > 1 and self.failed_indexes
+        return f" at index {self.failed_indexes}" if is_named else ""
 
     @property
     def has_ended(self) -> bool:

@@ -93,11 +93,10 @@ def _failed(verdict: Object, failure: Trouble | None, status: JobStatus) -> Caus
     if failure.reason in ("StartError", "UnsupportedByStandInNode"):
         sentence = "failed, as its command could not be started."
     else:
-        where = f" at index {status.failed_indexes}" if status.names_failed_indexes else ""
         is_final = verdict.get("reason") == "PodFailurePolicy"
         how = "in a way that is not retried" if is_final else "with no retry left"
         logs = f"`batchyard logs {status.name}` has its output."
-        sentence = f"has ended: its command failed{where} {how}. {logs}"
+        sentence = f"has ended: its command failed{status.where_it_failed} {how}. {logs}"
     return Cause(Reason.COMMAND_FAILED, sentence, failure.message)
 
 
