@@ -11,8 +11,8 @@ STAGES := 1-bootstrap 3-fleetscope 4-appfactory 5-appinfra
 install: $(INSTALLED)
 
 # Only what the commands import is compiled ahead; all of it would take a minute more.
-COMPILED := cryptography jinja2 kubernetes llvmlite matplotlib numba numpy openpyxl pandas pyarrow \
-	pydantic rich typer urllib3 yaml yfinance
+COMPILED := bs4 cryptography jinja2 kubernetes llvmlite matplotlib numba numpy pandas pyarrow \
+	pydantic rich soupsieve typer urllib3 yaml yfinance
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@test -n "$(PYTHON)" || { echo "This needs Python 3.11, 3.12 or 3.13. Name one: make PYTHON=/path/to/python" >&2; exit 2; }

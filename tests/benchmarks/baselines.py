@@ -22,6 +22,7 @@ def with_numpy(model, values, horizon, block):
             for days in earlier:
                 np.multiply(total, growth.take(days, 0, drawn, "clip"), out=total)
                 np.add(total, shocks.take(days, 0, drawn, "clip"), out=total)
+            np.minimum(total, np.float32(model.log_return_cap), out=total)
     else:
         factor, caps = in_float32(model.factor, model.log_return_caps(horizon))
 

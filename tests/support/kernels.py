@@ -59,19 +59,20 @@ def exact_normal_pairs(radius_words, angle_words):
 
 
 def plain_fhs(log_returns, values, paths, *, horizon, seed):
-    """The model as its description reads: filter, draw, rescale, update."""
+    """The model as its description reads: filter, centre, draw, rescale, update."""
     variance = (log_returns[:30] ** 2).mean(axis=0)
     shocks = []
     for day in log_returns:
         shocks.append(day / np.sqrt(variance))
         variance = 0.94 * variance + 0.06 * day**2
     shocks = np.array(shocks[-1000:])
+    shocks -= shocks.mean(axis=0)
     total = 0
     for words in kernel_words(paths, seed, generator.DAYS, horizon):
         step = shocks[(words / 2**32 * len(shocks)).astype(int)] * np.sqrt(variance)
         total = total + step
-        variance = 0.94 * variance + 0.06 * step**2
-    return -np.expm1(total) @ values
+        variance = 0.94 * variance + 0.06 * np.minimum(step**2, 16 * variance)
+    return -np.expm1(np.minimum(total, np.log(10))) @ values
 
 
 def plain_elliptical(model, values, paths, *, horizon, seed):

@@ -61,7 +61,7 @@ def test_the_basel_traffic_light():
 def test_the_default_model_passes_kupiec_on_the_sample():
     summary = batchyard("risk", "backtest", "--start=2000-01-01", "--json").json
     assert (summary["start"], summary["end"], summary["days"]) == ("2000-01-03", "2022-12-28", 5785)
-    assert summary["exceptions"] == len(summary["exception_days"]) == 61
+    assert summary["exceptions"] == len(summary["exception_days"]) == 58
     assert min(summary["kupiec_p"], summary["christoffersen_p"]) > 0.05
     assert summary["zone"] == "green"
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import threading
 from dataclasses import replace
 from datetime import date, timedelta
@@ -107,6 +108,12 @@ def test_adjusted_closes_are_stored_with_their_currency_and_adjustment(fetch, tm
         expected = [close_of(outcome.ticker, day) * ADJUSTMENT_FACTOR for day in DAYS]
         assert (days.tolist(), closes.tolist()) == (DAYS, pytest.approx(expected))
         assert prices[outcome.ticker].currency == outcome.currency
+
+
+def test_a_close_that_is_no_price_is_not_stored(fetch, yahoo, tmp_path):
+    yahoo.fail(chart("AAPL", DAYS, closes=[-3.5, math.inf, *[10.0] * (len(DAYS) - 2)]), "AAPL")
+    fetch("AAPL").require_complete()
+    assert stored_prices(Store(tmp_path))["AAPL"].days.tolist() == DAYS[2:]
 
 
 def test_odd_tickers_stay_text(fetch, yahoo, tmp_path):

@@ -316,17 +316,17 @@ def test_an_npz_file_is_not_taken_at_its_word(read):
         read("digits.npz", zipped(entries_of(digits_file()), zipfile.ZIP_BZIP2))
 
 
-def test_a_workbook_with_deep_xml_is_refused(read):
+def test_a_sheet_with_a_stray_cell_far_away_is_refused(read):
     book = Workbook()
     for row in [["ticker", "value"], *[["AAA", 1]] * 20_000]:
         book.active.append(row)
+    book.active["XFD1048576"].number_format = "0%"
     book.save(file := io.BytesIO())
-    assert read("book.csv", file.getvalue()).amounts == {"AAA": 20_000}
-    parts, sheet = entries_of(file.getvalue()), "xl/worksheets/sheet1.xml"
-    deep = nested(100, "<a>", "</a>").encode()
-    parts[sheet] = parts[sheet].replace(b"</worksheet>", deep + b"</worksheet>")
-    with pytest.raises(InputError, match=DEEP):
-        read("book.csv", zipped(parts))
+    assert read("book.csv", file.getvalue()).values == {"AAA": 20_000}
+    book.active["XFD1048576"] = 1
+    book.save(file := io.BytesIO())
+    with pytest.raises(InputError, match="spans more than 30,000,000 cells"):
+        read("book.csv", file.getvalue())
 
 
 @pytest.mark.parametrize(

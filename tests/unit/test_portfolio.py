@@ -29,19 +29,19 @@ def read(text):
 )
 def test_each_form_gives_the_same_positions(text):
     portfolio = read(text)
-    assert (portfolio.amounts, portfolio.in_shares) == ({"AAA": 1500.5, "NA": -200}, False)
+    assert (portfolio.values, portfolio.quantities) == ({"AAA": 1500.5, "NA": -200}, {})
 
 
 def test_a_line_that_is_taken_for_a_note_is_named():
-    portfolio = read("ticker,value\nAAA,10\nBBB US Equity,\n")
-    assert portfolio.warnings == ("book.csv, line 3: took 'BBB US Equity' for a note.",)
+    portfolio = read("ticker,value\nAAA,10\nSee the appendix\n")
+    assert portfolio.warnings == ("book.csv, line 3: took 'See the appendix' for a note.",)
 
 
 @pytest.mark.parametrize(
     ("text", "currencies"),
     [
         ("ticker,value,currency\nAAA,5,usd\nBBB,5,JPY\nCCC,5,\n", {"AAA": "USD", "BBB": "JPY"}),
-        ("ticker,quantity,ccy\nAAA,5,GBX\nBBB,5,GBP\n", {"AAA": "GBp", "BBB": "GBP"}),
+        ("ticker,value,ccy\nAAA,5,GBX\nBBB,5,GBP\n", {"AAA": "GBp", "BBB": "GBP"}),
         ("ticker,value (EUR),currency\nAAA,5,USD\n", {"AAA": "EUR"}),
         ("ticker,value\nAAA,€5\nBBB,5 CHF\n", {"AAA": "EUR", "BBB": "CHF"}),
         ("ticker,value\nAAA,$5\n", {}),
@@ -51,28 +51,20 @@ def test_each_row_has_the_currency_that_the_file_gives(text, currencies):
     assert read(text).currencies == currencies
 
 
-@pytest.mark.parametrize(
-    ("text", "warning"),
-    [
-        ("ticker,value\nAAA,10\nTotal,50\n", "the total is 50.00, and the rows above it add up"),
-        ("ticker,value\nTOTAL,5\nAAA,10\n", "line 2: took this row for a total"),
-        ("ticker,shares,value\nAAA,2,10\n", "The values were used"),
-    ],
-)
-def test_what_is_left_out_is_named(text, warning):
-    portfolio = read(text)
-    assert portfolio.amounts == {"AAA": 10}
-    assert [warning in each for each in portfolio.warnings] == [True]
+def test_a_total_that_is_a_little_off_is_named():
+    portfolio = read("ticker,value\nAAA,1000\nTotal,1020\n")
+    assert portfolio.values == {"AAA": 1000}
+    assert "the total is 1,020.00, and its rows are 20.00 off" in portfolio.warnings[0]
 
 
 def test_sum_is_a_ticker_unless_it_is_the_sum():
-    assert read("ticker,value\nAAA,6\nBBB,4\nSUM,3\n").amounts == {"AAA": 6, "BBB": 4, "SUM": 3}
-    assert read("ticker,value\nAAA,6\nBBB,4\nSUM,10\n").amounts == {"AAA": 6, "BBB": 4}
+    assert read("ticker,value\nAAA,6\nBBB,4\nSUM,3\n").values == {"AAA": 6, "BBB": 4, "SUM": 3}
+    assert read("ticker,value\nAAA,6\nBBB,4\nSUM,10\n").values == {"AAA": 6, "BBB": 4}
 
 
 def test_lots_of_one_ticker_are_added_up_with_a_warning():
     portfolio = read("ticker,quantity\nAAA,10\nAAA,5\n")
-    assert (portfolio.amounts, portfolio.in_shares) == ({"AAA": 15}, True)
+    assert (portfolio.values, portfolio.quantities) == ({}, {"AAA": 15})
     assert portfolio.warnings == ("AAA: added up its 2 rows in book.csv.",)
 
 
@@ -84,6 +76,9 @@ def test_lots_of_one_ticker_are_added_up_with_a_warning():
         ("ticker,value\n", "no positions"),
         ("ticker,value\nAAA,0\n", "no positions"),
         ("ticker,value\nAAA,5\nBBB,\n", "line 3: this row needs a ticker, and a value."),
+        ("ticker,value\nAAA,10\nBBB US Equity,\n", "line 3: this row needs a ticker"),
+        ("ticker,value\nAAA,10\nTotal,50\n", "the total is 50.00, and its rows are 40.00 off"),
+        ("ticker,value\nTOTAL,5\nAAA,10\n", "line 2: the total is 5.00"),
         ("ticker,value\nAAA,nan\n", "line 2"),
         ("ticker,value\nAAA,inf\n", "'inf' is not a number"),
         ("ticker,value\nAAA,50%\n", "'50%' is not a number"),
@@ -95,12 +90,14 @@ def test_lots_of_one_ticker_are_added_up_with_a_warning():
         ("ticker,value,note\nAAA,1,500\n", "1,500 could be one amount, or two cells"),
         ("ticker;quantity\nAAA;1.200\n", "could be 1.2 or 1200"),
         ("ticker,value\nAAA,1e20\n", "1e20 is more than"),
-        ("ticker,value\n#REF!,5\n", "'#REF!' is not a ticker"),
+        ("ticker,value\n#REF!,5\n", "line 2: this row needs a ticker"),
+        ("ticker,value\nAAA,5\n7203,\n", "line 3: this row needs a ticker, and a value"),
+        ("ticker,value\nAAA,5\nAcme Inc,5%\n", "'5%' is not a number"),
         ("ticker,value ($000)\nAAA,5\n", "are scaled"),
         ("Holdings in USD millions\nticker,value\nAAA,5\n", "are scaled"),
         ("ticker,value\nShort positions\nAAA,5\n", "line 3: this row stands among the short"),
         ("ticker,quantity,value\nAAA,-5,600\n", "a negative quantity, and a positive value"),
-        ("ticker,value,side\nAAA,-5,long\n", "the column side says 'long' of -5"),
+        ("ticker,value,side\nAAA,-5,long\n", "side says 'long' of -5"),
     ],
 )
 def test_what_cannot_be_read_surely_is_refused(text, problem):

@@ -159,7 +159,7 @@ def portfolios(draw):
 def test_every_ordinary_portfolio_file_gives_its_positions(portfolio, data):
     amounts, rows = portfolio
     found = portfolio_in(data.draw(saved(rows)))
-    assert (found.amounts, found.warnings) == (amounts, ())
+    assert (found.values, found.warnings) == (amounts, ())
 
 
 @settings(max_examples=200)
@@ -172,5 +172,5 @@ def test_a_mangled_portfolio_is_read_or_refused_and_never_crashes(portfolio, dat
             data.draw(st.integers(0, 3)), data.draw(st.text(',;"\n-.()09eE$²٣ #%', max_size=5))
         )
     with suppress(InputError):
-        amounts = portfolio_in(data.draw(saved(rows))).amounts
+        amounts = portfolio_in(data.draw(saved(rows))).values
         assert all(ticker and abs(amount) <= 1e16 for ticker, amount in amounts.items())

@@ -1,10 +1,11 @@
-"""Prices and portfolios in .xlsx workbooks."""
+"""Prices and portfolios in workbooks."""
 
 import zipfile
 from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
+import xlwt
 from openpyxl import Workbook
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
@@ -136,7 +137,7 @@ def test_formats_give_the_currency_and_a_tickers_zeros(save):
     book.active["A2"].number_format = "0000"
     book.active["B2"].number_format = "#,##0.00 [$€-407]"
     portfolio = read_portfolio(save(book))
-    assert portfolio.amounts == {"0700": 1.234, "7203": -5}
+    assert portfolio.values == {"0700": 1.234, "7203": -5}
     assert portfolio.currencies == {"0700": "EUR"}
     book.active["B2"].number_format = "0%"
     with pytest.raises(InputError, match=r"'123\.4%' is not a number"):
@@ -146,7 +147,7 @@ def test_formats_give_the_currency_and_a_tickers_zeros(save):
 def test_one_workbook_may_hold_the_prices_and_the_portfolio(save):
     book = book_of(AAA=PRICES, Book=[["ticker", "quantity"], ["AAA", 5]])
     path = save(book)
-    assert read_portfolio(path).amounts == {"AAA": 5}
+    assert read_portfolio(path).quantities == {"AAA": 5}
     assert list(read_prices([path], portfolio=path)) == ["AAA"]
     book.copy_worksheet(book["Book"])
     with pytest.raises(InputError, match="several sheets that could be meant: Book, Book Copy"):
@@ -154,18 +155,44 @@ def test_one_workbook_may_hold_the_prices_and_the_portfolio(save):
 
 
 def test_a_damaged_workbook_is_refused(save):
-    with pytest.raises(InputError, match="is a damaged workbook"):
+    with pytest.raises(InputError, match="Cannot read the workbook"):
         closes_in(save(book_of(Sheet1=PRICES), ("</sheetData>", "")))
     path = save(book_of(Sheet1=PRICES))
     path.write_bytes(path.read_bytes()[:-100])
-    with pytest.raises(InputError, match="is a damaged workbook"):
+    with pytest.raises(InputError, match="Cannot read the workbook"):
         closes_in(path)
 
 
-def test_a_sheet_that_defines_entities_is_refused(save):
-    change = "<worksheet", '<!DOCTYPE worksheet [<!ENTITY a "b">]><worksheet'
-    with pytest.raises(InputError, match="is a damaged workbook"):
-        closes_in(save(book_of(Sheet1=PRICES), change))
+def test_an_entity_in_a_sheet_is_never_expanded(save, tmp_path):
+    (tmp_path / "secret").write_text("Close")
+    entity = f'<!DOCTYPE worksheet [<!ENTITY a SYSTEM "{tmp_path}/secret">]><worksheet'
+    with pytest.raises(InputError):
+        closes_in(save(book_of(Sheet1=PRICES), ("<worksheet", entity), (">Close<", ">&a;<")))
+
+
+def test_an_xls_workbook_gives_the_same_closes(tmp_path):
+    book = xlwt.Workbook()
+    sheet, as_date = book.add_sheet("Sheet1"), xlwt.easyxf(num_format_str="DD/MM/YYYY")
+    for line, (day, close) in enumerate(PRICES):
+        sheet.write(line, 0, day, as_date)
+        sheet.write(line, 1, close)
+    book.save(tmp_path / "ACME.xls")
+    assert closes_in(tmp_path) == {"ACME": CLOSES}
+
+
+def test_an_ods_workbook_gives_the_same_closes(tmp_path):
+    def cell(kind, attribute, value):
+        return f'<table:table-cell office:value-type="{kind}" office:{attribute}="{value}"/>'
+
+    rows = [[cell("string", "string-value", text) for text in PRICES[0]]]
+    rows += [[cell("date", "date-value", d), cell("float", "value", c)] for d, c in CLOSES.items()]
+    table = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<table:table table:name="Sheet1">{table}</table:table>',
+    }
+    assert closes_in(packed(tmp_path / "ACME.ods", parts)) == {"ACME": CLOSES}
 
 
 def test_a_small_file_that_unpacks_beyond_the_limit_is_refused(save, monkeypatch):

@@ -240,10 +240,20 @@ def test_a_file_beyond_the_limit_is_refused(tmp_path):
 
 def test_tables_in_other_formats_are_not_passed_over_silently(tmp_path):
     write_prices(tmp_path / "wide.csv", ["AAA"])
-    (tmp_path / "BBB.xls").write_bytes(b"\xd0\xcf\x11\xe0")
-    assert "did not read BBB.xls" in read_prices([tmp_path])["AAA"].warnings[0]
-    with pytest.raises(InputError, match=r"an old \.xls workbook"):
-        read_prices([tmp_path / "BBB.xls"])
+    (tmp_path / "BBB.parquet").write_bytes(b"PAR1\0")
+    assert "did not read BBB.parquet" in read_prices([tmp_path])["AAA"].warnings[0]
+    with pytest.raises(InputError, match="a Parquet file"):
+        read_prices([tmp_path / "BBB.parquet"])
+
+
+@pytest.mark.parametrize(
+    "heading", ["permno,date,ticker,prc,cfacpr", "PERMNO,DlyCalDt,Ticker,DlyPrc,DlyCumFacPr"]
+)
+def test_crsp_closes_are_divided_by_their_factor_and_a_negative_one_is_a_quote(tmp_path, heading):
+    rows = ["20240304,AAA,90,3", "20240305,AAA,-93,3", "20240306,AAA,0,3", "20240307,AAA,-32,1"]
+    (tmp_path / "crsp.csv").write_text(heading + "".join(f"\n10001,{row}" for row in rows))
+    series = read_prices([tmp_path])["AAA"]
+    assert (series.adjusted.tolist(), series.raw.tolist()) == ([30, 31, 32], [90, 93, 32])
 
 
 def test_an_empty_column_does_not_drop_out_of_the_default_portfolio(tmp_path):
@@ -264,7 +274,7 @@ def test_the_portfolio_may_lie_among_the_prices(tmp_path):
 def test_a_store_of_tables_that_cannot_be_read_is_not_taken_for_an_empty_one(tmp_path):
     assert stored_prices(Store(tmp_path)) == {}
     (tmp_path / "AAPL.parquet").write_bytes(b"PAR1")
-    with pytest.raises(InputError, match=r"no CSV or \.xlsx files") as raised:
+    with pytest.raises(InputError, match="no CSV files or workbooks") as raised:
         stored_prices(Store(tmp_path))
     assert "did not read AAPL.parquet" in raised.value.hint
 

@@ -58,9 +58,12 @@ def test_the_page_has_the_runs_figures_and_needs_nothing_else(prices, tmp_path):
     assert not {"script", "link", "img", "iframe"} & set(page.tags)
     assert {link[0] for link in page.links + re.findall(r"url\((.*?)\)", html)} == {"#"}
     worst = result["measures"][-1]
-    figures = [worst["var"], worst["es"], result["components"]["BBB"], result["replays"][0]["loss"]]
-    assert {f"{figure:,.2f}" for figure in figures} <= set(page.texts)
-    assert {f"VaR 99%: {worst['var']:,.0f}", f"ES 99%: {worst['es']:,.0f}"} <= set(page.texts)
+    var, low, high, es = (
+        f"{round(worst[key], -3):,.0f}" for key in ("var", "var_low", "var_high", "es")
+    )
+    assert {var, f"{low} to {high}", es, f"VaR 99%: {var}", f"ES 99%: {es}"} <= set(page.texts)
+    hedge, replay = result["components"]["BBB"], result["replays"][0]["loss"]
+    assert {f"{round(hedge, -2):,.0f}", f"{replay:,.2f}"} <= set(page.texts)
     assert "ZZZ (8.3% of the portfolio)" in result["warnings"][0]
     assert result["warnings"][0] in page.texts
     tested = batchyard("risk", "backtest", *options, "--json").json
@@ -78,9 +81,12 @@ def test_tickers_stay_text_in_the_tables_and_the_pictures(prices, tmp_path):
 
 def test_a_portfolio_that_never_moves_has_a_report(prices, tmp_path):
     _, *rows = prices.read_text().splitlines()
-    prices.write_text("Date,CASH\n" + "".join(f"{row[:10]},100\n" for row in rows))
-    page = Page(Report(open_run(kept(prices, tmp_path)["location"])).html())
-    assert {"VaR 99%: 0", "0 exceptions"} <= set(page.texts)
+    prices.write_text("Date,PEG\n" + "".join(f"{row[:10]},100\n" for row in rows))
+    (tmp_path / "fixes.csv").write_text("PEG,2020-01-01,flat")
+    inputs = load_inputs(prices, corrections=tmp_path / "fixes.csv")
+    result = run_in_process(inputs, RunSettings(paths=5000), results=Store(tmp_path))
+    page = Page(Report(open_run(result["location"])).html())
+    assert {"VaR 99%: 0.00", "0 exceptions"} <= set(page.texts)
 
 
 def test_a_run_is_found_by_its_folder_its_id_or_as_the_latest(prices, tmp_path):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -82,7 +83,7 @@ def test_the_manifest_says_what_the_run_was_made_from(tmp_path):
     options = ["--prices", prices, "--portfolio", book, "--model=t", "--seed=7", "--paths=1000"]
     result = batchyard("risk", "run", *options, "--out", tmp_path, "--json").json
     manifest = json.loads((tmp_path / "risk" / result["run_id"] / "run.json").read_text())
-    assert (manifest["format_version"], manifest["run_id"]) == (2, result["run_id"])
+    assert (manifest["format_version"], manifest["run_id"]) == (3, result["run_id"])
     assert [manifest["settings"][key] for key in ("model", "dof", "seed")] == ["t", 5, 7]
     assert manifest["input_sha256"] == {
         str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in (prices, book)
@@ -90,11 +91,12 @@ def test_the_manifest_says_what_the_run_was_made_from(tmp_path):
     assert manifest["versions"]["numpy"] == np.__version__
 
 
-def test_a_run_of_the_first_format_merges_and_gets_a_report(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_of_an_older_format_keeps_its_model_and_gets_a_report(tmp_path, version):
     (folder := tmp_path / "risk/old").mkdir(parents=True)
     np.save(folder / "returns.npy", INPUTS.log_returns)
     manifest = {
-        "format_version": 1,
+        "format_version": version,
         "run_id": "old",
         "settings": {"model": "fhs", "horizon": 10, "paths": 10_001, "seed": 0, "shards": 1},
         "as_of": INPUTS.as_of,
@@ -104,7 +106,10 @@ def test_a_run_of_the_first_format_merges_and_gets_a_report(tmp_path):
     }
     (folder / "run.json").write_text(json.dumps(manifest))
     work(str(tmp_path), "old", 0, 1)
-    assert figures(open_run(folder).result()) == figures(simulated(tmp_path, "new").merge())
+    # As the release that wrote these formats computes them, with shocks that are not centred.
+    result = open_run(folder).result()
+    assert result["measures"][-1]["var"] == pytest.approx(45712.108677)
+    assert result["components"] == pytest.approx({"AAA": 50223.015289, "BBB": -4170.002412})
     page = Report(open_run(folder)).html()
     assert "An old warning." in page
     assert "None was made" in page
@@ -122,14 +127,11 @@ def test_whichever_pod_ends_last_merges_and_none_repeats_its_shard(tmp_path):
     assert figures(run.result()) == figures(simulated(tmp_path, "here").merge())
 
 
-@pytest.mark.parametrize(("trend", "words"), [(0.004, "gains"), (-0.004, "loses"), (0, None)])
-def test_a_trend_that_moves_the_figures_is_warned_of(tmp_path, trend, words):
-    noise = random_returns(500, 1)
-    inputs = RiskInputs({"AAA": 1e6}, noise - noise.mean() + trend, "2021-12-01")
-    run = Run.create(Store(tmp_path), "run", inputs, RunSettings(paths=20_000))
-    run.simulate_shard(0, threads=1)
-    result = run.merge()
-    assert [warning.split()[3] for warning in result["warnings"]] == ([words] if words else [])
+def test_cash_and_filled_days_are_stored_with_the_run(tmp_path):
+    inputs = replace(INPUTS, home_cash=1e5, filled=np.linspace(1, 0, 300))
+    Run.create(Store(tmp_path), "run", inputs, RunSettings(paths=1000))
+    stored = Run(Store(tmp_path), "run").manifest.inputs
+    assert (stored.portfolio_value, stored.filled.tolist()) == (6e5, inputs.filled.tolist())
 
 
 def flip_a_byte(path, _other):

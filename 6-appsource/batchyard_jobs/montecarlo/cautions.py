@@ -8,21 +8,16 @@ from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.measures import Measure
 from batchyard_jobs.montecarlo.settings import RunSettings, percent
 
-# The mean loss, as a share of the distance from it to VaR, above which a run warns.
-_TREND_SHARE = 0.2
-_TREND_CONFIDENCE = 0.99
 # A standard error as a share of its ES.
 _UNSETTLED_SHARE = 0.05
 # A quarter, in trading days.
 _LONG_FHS_HORIZON = 63
 
 
-def cautions(
-    inputs: RiskInputs, settings: RunSettings, measures: list[Measure], mean_loss: float
-) -> Iterator[str]:
+def cautions(inputs: RiskInputs, settings: RunSettings, measures: list[Measure]) -> Iterator[str]:
     days = min(len(inputs.log_returns), WINDOW_DAYS)
     if settings.model == "fhs":
-        yield from _about_drawn_days(settings, days, measures, mean_loss)
+        yield from _about_drawn_days(settings, days)
     if settings.model == "t" and min(inputs.positions.values()) < 0:
         yield (
             "Under the t model a short position has no finite ES, so a price rises at most "
@@ -42,17 +37,7 @@ def cautions(
         )
 
 
-def _about_drawn_days(
-    settings: RunSettings, days: int, measures: list[Measure], mean_loss: float
-) -> Iterator[str]:
-    # Drawn days carry the history's trend, which adds up faster than their noise does.
-    [var] = (m.var for m in measures if m.confidence == _TREND_CONFIDENCE)
-    if abs(mean_loss) > _TREND_SHARE * (var - mean_loss):
-        direction, effect = ("loses", "raises") if mean_loss > 0 else ("gains", "lowers")
-        yield (
-            f"The average path {direction} {abs(mean_loss):,.2f}, as the history's trend is drawn "
-            f"with its days. That {effect} VaR and ES by about as much."
-        )
+def _about_drawn_days(settings: RunSettings, days: int) -> Iterator[str]:
     if settings.horizon > _LONG_FHS_HORIZON:
         yield (
             f"Under fhs volatility has no long-run level, and over {settings.horizon:,} days it "

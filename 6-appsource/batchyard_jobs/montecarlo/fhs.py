@@ -1,5 +1,6 @@
 """Filtered historical simulation: the model, as tables that the kernel draws days from."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,21 +16,50 @@ _VOLATILITY_FLOOR = 0.1
 
 
 @dataclass(frozen=True)
+class Safeguards:
+    """A run stores its own, so that a later release reports it with the same model."""
+
+    # Uncentred shocks carry the history's trend into every path.
+    centred: bool = True
+    # The most that a shock counts in the variance. A path may draw one wild day several times.
+    largest_shock: float | None = 4.0
+    # The multiple of itself that a price may reach, or a short position's loss has no limit.
+    largest_rise: float | None = 10.0
+
+
+SAFEGUARDS = Safeguards()
+
+
+@dataclass(frozen=True)
 class FhsModel:
     # Days by assets: each log return divided by the volatility forecast for its day.
     shocks: NDArray[np.float64]
     # Each asset's volatility forecast for the next day.
     volatility: NDArray[np.float64]
+    safeguards: Safeguards = SAFEGUARDS
+
+    @classmethod
+    def of(
+        cls, shocks: NDArray[np.float64], volatility: NDArray[np.float64], safeguards: Safeguards
+    ) -> "FhsModel":
+        return cls(
+            shocks - shocks.mean(axis=0) if safeguards.centred else shocks, volatility, safeguards
+        )
 
     @property
     def growth(self) -> NDArray[np.float64]:
         """The factor by which drawing a day changes the volatility, whatever that was."""
-        return np.sqrt(DECAY + (1 - DECAY) * self.shocks**2)
+        squares = np.minimum(self.shocks**2, (self.safeguards.largest_shock or math.inf) ** 2)
+        return np.sqrt(DECAY + (1 - DECAY) * squares)
+
+    @property
+    def log_return_cap(self) -> float:
+        return math.log(self.safeguards.largest_rise or math.inf)
 
 
-def fit(log_returns: NDArray[np.float64]) -> FhsModel:
+def fit(log_returns: NDArray[np.float64], safeguards: Safeguards = SAFEGUARDS) -> FhsModel:
     """`log_returns` is days by assets, oldest first."""
-    return filtered(log_returns, volatility_forecasts(log_returns))
+    return filtered(log_returns, volatility_forecasts(log_returns), safeguards)
 
 
 def volatility_forecasts(log_returns: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -42,9 +72,11 @@ def volatility_forecasts(log_returns: NDArray[np.float64]) -> NDArray[np.float64
     return np.sqrt(variance)
 
 
-def filtered(log_returns: NDArray[np.float64], forecasts: NDArray[np.float64]) -> FhsModel:
+def filtered(
+    log_returns: NDArray[np.float64], forecasts: NDArray[np.float64], safeguards: Safeguards
+) -> FhsModel:
     window = log_returns[-WINDOW_DAYS:]
     floor = _VOLATILITY_FLOOR * np.sqrt((window**2).mean(axis=0))
     volatility = np.maximum(forecasts[-len(window) - 1 :], floor)
     shocks = np.divide(window, volatility[:-1], out=np.zeros_like(window), where=window != 0)
-    return FhsModel(shocks, volatility[-1])
+    return FhsModel.of(shocks, volatility[-1], safeguards)

@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+# Starts the name of a position that is cash in another currency. No ticker has lower case.
+FOREIGN_CASH = "Cash in "
+# A day counts as observed unless more than this share of the portfolio's returns was filled in.
+FILLED_SHARE = 0.1
+
 
 @dataclass(frozen=True)
 class RiskInputs:
@@ -20,6 +25,10 @@ class RiskInputs:
     currency: str | None = None
     # Each file that was used, to its SHA-256.
     hashes: Mapping[str, str] = field(default_factory=dict)
+    # In `currency` itself, so it has no risk.
+    home_cash: float = 0.0
+    # For each return, the share of the portfolio that was filled in. None if nothing was.
+    filled: NDArray[np.float64] | None = None
 
     @property
     def values(self) -> NDArray[np.float64]:
@@ -27,4 +36,14 @@ class RiskInputs:
 
     @property
     def portfolio_value(self) -> float:
-        return round(sum(self.positions.values()), 6)
+        return round(sum(self.positions.values()) + self.home_cash, 6)
+
+    @property
+    def cash(self) -> float:
+        foreign = (v for name, v in self.positions.items() if name.startswith(FOREIGN_CASH))
+        return round(sum(foreign) + self.home_cash, 6)
+
+    @property
+    def is_observed(self) -> NDArray[np.bool_]:
+        filled = np.zeros(len(self.log_returns)) if self.filled is None else self.filled
+        return filled.round(9) <= FILLED_SHARE

@@ -22,14 +22,18 @@ from batchyard_jobs.montecarlo.settings import RunSettings
 from batchyard_jobs.store import Store
 
 # Format 1 has only `settings`, `as_of`, `positions`, `returns_sha256` and `warnings`.
-FORMAT_VERSION = 2
+# Format 2 has no `home_cash`, `filled_sha256` or `safeguards`, and its fhs had none.
+FORMAT_VERSION = 3
 MANIFEST = "run.json"
+_NO_SAFEGUARDS = {"centred": False, "largest_shock": None, "largest_rise": None}
 
 
 def write_manifest(store: Store, run_id: str, inputs: RiskInputs, settings: RunSettings) -> None:
     arrays: dict[str, NDArray[Any]] = {"returns": inputs.log_returns}
     if inputs.days is not None:
         arrays["days"] = inputs.days
+    if inputs.filled is not None:
+        arrays["filled"] = inputs.filled
     if settings.model != "fhs":
         # Stored, as its last bits depend on the machine's LAPACK and every pod needs the same.
         arrays["factor"] = elliptical.fit(inputs.log_returns).factor
@@ -37,9 +41,11 @@ def write_manifest(store: Store, run_id: str, inputs: RiskInputs, settings: RunS
         "run_id": run_id,
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "settings": asdict(settings),
+        "safeguards": asdict(fhs.SAFEGUARDS),
         "as_of": inputs.as_of,
         "currency": inputs.currency,
         "positions": [{"ticker": t, "value": v} for t, v in inputs.positions.items()],
+        "home_cash": inputs.home_cash,
         "input_sha256": dict(inputs.hashes),
         "versions": versions(),
         "warnings": list(inputs.warnings),
@@ -58,6 +64,7 @@ class Manifest:
         self.digest = _sha256(json.dumps(document, sort_keys=True).encode())
         with store.reading(MANIFEST):
             self.settings = RunSettings(**document["settings"])
+            self.safeguards = fhs.Safeguards(**document.get("safeguards", _NO_SAFEGUARDS))
 
     @cached_property
     def inputs(self) -> RiskInputs:
@@ -71,12 +78,14 @@ class Manifest:
                 days=self._array("days") if "days_sha256" in document else None,
                 currency=document.get("currency"),
                 hashes=document.get("input_sha256", {}),
+                home_cash=document.get("home_cash", 0.0),
+                filled=self._array("filled") if "filled_sha256" in document else None,
             )
 
     @cached_property
     def model(self) -> fhs.FhsModel | elliptical.EllipticalModel:
         if self.settings.model == "fhs":
-            return fhs.fit(self.inputs.log_returns)
+            return fhs.fit(self.inputs.log_returns, self.safeguards)
         return elliptical.EllipticalModel(self._array("factor"), self.settings.dof)
 
     def _array(self, name: str) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batchyard_jobs.montecarlo.inputs import RiskInputs
+from batchyard_jobs.montecarlo.inputs import FILLED_SHARE, RiskInputs
 
 REPLAYS = 5
 
@@ -25,6 +25,10 @@ def worst_windows(inputs: RiskInputs, horizon: int) -> list[Replay]:
     moves = np.expm1(log_prices[horizon:] - log_prices[:-horizon])
     # Not a matrix product, whose last bits depend on the machine's BLAS.
     losses = -(moves * inputs.values).sum(axis=1)
+    if inputs.filled is not None:
+        # A stretch that was largely filled in is not history.
+        filled = np.cumsum(np.pad(inputs.filled, (1, 0)))
+        losses[((filled[horizon:] - filled[:-horizon]) / horizon).round(9) > FILLED_SHARE] = 0
     found: list[Replay] = []
     while len(found) < REPLAYS and losses.max(initial=0) > 0:
         worst = int(losses.argmax())

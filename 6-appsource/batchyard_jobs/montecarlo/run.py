@@ -11,6 +11,7 @@ from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.cautions import cautions
 from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS
 from batchyard_jobs.montecarlo.inputs import RiskInputs
+from batchyard_jobs.montecarlo.intervals import intervals
 from batchyard_jobs.montecarlo.manifest import Manifest, write_manifest
 from batchyard_jobs.montecarlo.measures import measure, tail_weights
 from batchyard_jobs.montecarlo.replays import worst_windows
@@ -70,7 +71,7 @@ class Run:
             *tail_weights(losses, COMPONENT_CONFIDENCE)
         )
         measures = [measure(losses, confidence) for confidence in settings.confidences]
-        mean_loss = float(losses.mean())
+        bounds = intervals(self.manifest.model, inputs, settings, measures)
         result = {
             "run_id": self.id,
             **asdict(settings),
@@ -78,12 +79,13 @@ class Run:
             "history_days": min(len(inputs.log_returns), WINDOW_DAYS),
             "currency": inputs.currency,
             "portfolio_value": inputs.portfolio_value,
+            "cash": inputs.cash,
             "simulate_seconds": seconds,
-            "measures": [asdict(each) for each in measures],
-            "mean_loss": mean_loss,
+            "measures": [asdict(m) | asdict(b) for m, b in zip(measures, bounds, strict=True)],
+            "mean_loss": float(losses.mean()),
             "components": dict(zip(inputs.positions, shares.tolist(), strict=True)),
             "replays": [asdict(each) for each in worst_windows(inputs, settings.horizon)],
-            "warnings": [*inputs.warnings, *cautions(inputs, settings, measures, mean_loss)],
+            "warnings": [*inputs.warnings, *cautions(inputs, settings, measures)],
         }
         self.store.write_document(RESULT, result, format_version=FORMAT_VERSION)
         return self.result()

@@ -11,6 +11,8 @@ CONFIDENCES = (0.95, 0.975, 0.99)
 # The ES that is split among the positions.
 COMPONENT_CONFIDENCE = 0.975
 BACKTEST_CONFIDENCE = 0.99
+# Of the interval around each VaR and ES.
+INTERVAL_LEVEL = 0.9
 DEFAULT_DOF = 5.0
 # The pods of a queued run, unless the user says otherwise.
 QUEUED_SHARDS = 4

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...", readable=False, help="CSV or .xlsx files, or folders, here or at gs://."
+        metavar="FILE...", readable=False, help="CSV files, workbooks or folders, here or at gs://."
     ),
 ]
 

@@ -1,6 +1,5 @@
 """`batchyard risk backtest`."""
 
-from datetime import date
 from typing import Annotated, Any
 
 import typer
@@ -19,17 +18,21 @@ from batchyard.cli.output import Reporter, show, show_json, show_table, warn_abo
 from batchyard.cli.risk_options import (
     DEFAULTS,
     AllowMissing,
+    AsOf,
+    CorrectionsFile,
     Currency,
     Dof,
     Model,
     PortfolioFile,
     Prices,
+    Proxies,
     Seed,
     model_name,
     money,
+    proxies_in,
 )
 from batchyard.wording import counted, p_value, verdict
-from batchyard_jobs.errors import InputError
+from batchyard.workloads.days import day_given
 from batchyard_jobs.montecarlo.settings import BACKTEST_CONFIDENCE, RunSettings, percent
 
 
@@ -48,6 +51,9 @@ def backtest(
     confidence: Annotated[float, typer.Option(help="Of the one-day VaR.")] = BACKTEST_CONFIDENCE,
     seed: Seed = DEFAULTS.seed,
     currency: Currency = None,
+    as_of: AsOf = None,
+    proxy: Proxies = None,
+    corrections: CorrectionsFile = None,
     allow_missing: AllowMissing = False,
     date_column: DateColumn = None,
     price_column: PriceColumn = None,
@@ -61,8 +67,8 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Test each day's loss against the VaR that the days before it gave."""
-    settings = RunSettings(model=model, dof=dof, seed=seed)
-    first, last = _day("--start", start), _day("--end", end)
+    settings = RunSettings(model=model, dof=dof, seed=seed, horizon=1)
+    first, last = day_given("--start", start), day_given("--end", end)
     if team is None:
         require_team_for(kubeconfig=kubeconfig, context=context, env=env)
     owner = None if team is None else connected(team, kubeconfig, context, env).team
@@ -78,6 +84,10 @@ def backtest(
         columns=Columns(date_column, price_column),
         currency=currency,
         allow_missing=allow_missing,
+        as_of=as_of,
+        proxies=proxies_in(proxy),
+        corrections=corrections,
+        settings=settings,
     )
     summary = backtest(
         inputs, settings, start=first, end=last, confidence=confidence, progress=Reporter()
@@ -87,13 +97,6 @@ def backtest(
     else:
         _show_backtest(summary)
     warn_about(summary)
-
-
-def _day(flag: str, text: str | None) -> date | None:
-    try:
-        return None if text is None else date.fromisoformat(text)
-    except ValueError:
-        raise InputError(f"{flag} {text} is not a date.", hint="Write it as 2020-01-31.") from None
 
 
 def _show_backtest(summary: dict[str, Any]) -> None:

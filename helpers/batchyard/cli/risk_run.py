@@ -26,15 +26,20 @@ from batchyard.cli.output import Reporter, show, show_json, show_table, warn_abo
 from batchyard.cli.risk_options import (
     DEFAULTS,
     AllowMissing,
+    AsOf,
+    CorrectionsFile,
     Currency,
     Dof,
     Model,
     PortfolioFile,
     Prices,
+    Proxies,
     Seed,
     model_name,
     money,
+    proxies_in,
 )
+from batchyard.risk.rounding import measure_table, roughly
 from batchyard.wording import counted
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.settings import (
@@ -61,6 +66,9 @@ def run(
     ] = None,
     seed: Seed = DEFAULTS.seed,
     currency: Currency = None,
+    as_of: AsOf = None,
+    proxy: Proxies = None,
+    corrections: CorrectionsFile = None,
     allow_missing: AllowMissing = False,
     date_column: DateColumn = None,
     price_column: PriceColumn = None,
@@ -119,7 +127,7 @@ def run(
         from batchyard.risk.report import Report
         from batchyard.risk.stored_runs import open_run
 
-        sources = input_files(prices or (), portfolio, team=owner)
+        sources = input_files(prices or (), portfolio, corrections, team=owner)
         _require_room_for(report, out, [*sources, *kubeconfigs_for(team, kubeconfig)])
     inputs = load_inputs(
         prices or (),
@@ -128,6 +136,10 @@ def run(
         columns=Columns(date_column, price_column),
         currency=currency,
         allow_missing=allow_missing,
+        as_of=as_of,
+        proxies=proxies_in(proxy),
+        corrections=corrections,
+        settings=settings,
     )
     with tempfile.TemporaryDirectory(prefix="batchyard-") as scratch:
         if owner is None:
@@ -175,18 +187,16 @@ def _require_room_for(report: Path, out: Path | None, inputs: list[Path]) -> Non
 
 def show_risk(result: dict[str, Any]) -> None:
     value, positions = money(result["portfolio_value"], result), len(result["components"])
-    show(f"Portfolio: {value} in {counted(positions, 'position')}, as of {result['as_of']}")
+    cash = f", with {result['cash']:,.2f} of it cash" if result["cash"] else ""
+    show(f"Portfolio: {value} in {counted(positions, 'position')}{cash}, as of {result['as_of']}")
     show(
         f"Losses over {counted(result['horizon'], 'trading day')}: {model_name(result)}, "
         f"{result['paths']:,} paths in {counted(result['shards'], 'shard')}, seed {result['seed']}"
     )
-    rows = [
-        (percent(m["confidence"]), *(f"{m[key]:,.2f}" for key in ("var", "var_se", "es", "es_se")))
-        for m in result["measures"]
-    ]
-    show_table([("CONFIDENCE", "VaR", "STD ERROR", "ES", "STD ERROR"), *rows], right=range(5))
+    headings, *rows = measure_table(result["measures"])
+    show_table([[h if h == "VaR" else h.upper() for h in headings], *rows], right=range(5))
     largest = sorted(result["components"].items(), key=lambda item: -abs(item[1]))
-    shares = ", ".join(f"{ticker} {share:,.2f}" for ticker, share in largest[:_LARGEST_SHARES])
+    shares = ", ".join(f"{ticker} {roughly(share)}" for ticker, share in largest[:_LARGEST_SHARES])
     show(f"Largest shares of ES {percent(COMPONENT_CONFIDENCE)}: {shares}")
     if replays := result.get("replays", [])[:_WORST_REPLAYS]:
         worst = (f"{it['loss']:,.2f} ({it['start']} to {it['end']})" for it in replays)

@@ -1,7 +1,4 @@
-"""What is doubtful in one ticker's closes. Nothing is repaired: a split and a crash look alike.
-
-Each check takes ascending days and their adjusted closes.
-"""
+"""What is doubtful in one ticker's closes. A check takes ascending days, and adjusted closes."""
 
 import math
 from dataclasses import dataclass
@@ -9,17 +6,16 @@ from datetime import date
 
 import numpy as np
 
-from batchyard.market.series import Days, Prices
-from batchyard.wording import listed
+from batchyard.market.series import Days, Prices, Series
 
 # Closes. With fewer a model is not fitted, and with under a year's its tail is thin.
 FEWEST_CLOSES = 61
 SHORT_HISTORY_DAYS = 250
-# Calendar days. Daily prices are mostly one apart, and a long holiday is ten.
-DAILY_MEDIAN_GAP = 3
+# Calendar days. Five closes a week are 1.4 apart, and four are 1.75.
 LONGEST_HOLIDAY = 10
-# Just under a 3-for-2 split, the smallest common one.
-JUMP_RATIO = 1.45
+_DAILY_GAP = 1.6
+# A log return just under a 3-for-2 split's.
+JUMP = math.log(1.45)
 STALE_DAYS = 10
 
 
@@ -40,7 +36,7 @@ class Standstill:
 def jumps(days: Days, closes: Prices) -> list[Move]:
     """The moves that are as large as a split."""
     returns = np.diff(np.log(closes))
-    found = np.flatnonzero(np.abs(returns) > math.log(JUMP_RATIO))
+    found = np.flatnonzero(np.abs(returns) > JUMP)
     return [_move(days, closes, int(index)) for index in found]
 
 
@@ -65,20 +61,35 @@ def median_gap(days: Days) -> float | None:
     return float(np.median(np.diff(days).astype(np.int64))) if len(days) > 1 else None
 
 
+def days_apart(days: Days) -> float:
+    """On average, over the model's years or the last month if that is more, and without holes."""
+    gaps = np.diff(days[-1001:]).astype(np.int64)
+    gaps = gaps[gaps <= max(LONGEST_HOLIDAY, 3 * np.median(gaps))] if len(gaps) else gaps
+    # One long holiday among few closes does not make them sparse.
+    sparse = (it for it in (gaps, gaps[-20:]) if it.sum() > _DAILY_GAP * len(it) + LONGEST_HOLIDAY)
+    return max((float(it.mean()) for it in sparse), default=1)
+
+
 def is_daily(days: Days) -> bool:
-    return (median_gap(days) or 0) <= DAILY_MEDIAN_GAP
+    return days_apart(days) == 1
 
 
-def jump_warning(ticker: str, moves: list[Move]) -> str:
-    named = listed([f"{move.size:+.0%} on {move.day}" for move in moves])
-    return f"{ticker}: moved {named}. Used as it is; check for a split or an error."
-
-
-def standstill_warning(ticker: str, still: Standstill) -> str:
-    return (
-        f"{ticker}: the price did not move for {still.days} days from {still.start}. "
-        "If it is stale, its risk is understated."
-    )
+def without_repeats(series: Series) -> Series:
+    """Without the closes that were carried over a weekend, or over days with no new price."""
+    if len(series.days) < 2:
+        return series
+    repeats = np.concatenate([[False], np.diff(series.adjusted) == 0])
+    on_weekdays = np.is_busday(series.days)
+    series = series.only(on_weekdays | ~repeats)
+    repeats = repeats[on_weekdays | ~repeats]
+    run = np.cumsum(~repeats) - 1
+    lengths = np.bincount(run) - 1
+    if (chance := repeats[-250:][lengths[run[-250:]] < STALE_DAYS].sum() / 250) > 0.5:
+        return series.only(~repeats)
+    is_stale = lengths >= STALE_DAYS
+    # At the end, where it lowers today's volatility most, any run that is too long for chance.
+    is_stale[-1] |= lengths[-1] >= 3 and chance ** lengths[-1] < 1e-4
+    return series.only(~(repeats & is_stale[run]))
 
 
 def _move(days: Days, closes: Prices, before: int) -> Move:

@@ -1,7 +1,8 @@
 """One ticker's daily closes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,3 +38,12 @@ class Series:
     @property
     def has_prices(self) -> bool:
         return len(self.days) > 0
+
+    def only(self, kept: NDArray[np.bool_]) -> "Series":
+        if kept.all():
+            return self
+        return replace(self, days=self.days[kept], adjusted=self.adjusted[kept], raw=self.raw[kept])
+
+    def index_on(self, days: Days | np.datetime64) -> Any:
+        """Of the last close up to each day, or else of the first."""
+        return (np.searchsorted(self.days, days, side="right") - 1).clip(min=0)

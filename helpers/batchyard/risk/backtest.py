@@ -14,7 +14,7 @@ from batchyard.risk.coverage import LikelihoodRatio, basel_zone, christoffersen,
 from batchyard.wording import counted
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo import elliptical, fhs
-from batchyard_jobs.montecarlo.inputs import RiskInputs
+from batchyard_jobs.montecarlo.inputs import FILLED_SHARE, RiskInputs
 from batchyard_jobs.montecarlo.measures import measure
 from batchyard_jobs.montecarlo.settings import BACKTEST_CONFIDENCE, RunSettings, require_confidence
 from batchyard_jobs.montecarlo.simulation import Simulation, usable_cores
@@ -88,6 +88,7 @@ def backtest(
     start: date | None = None,
     end: date | None = None,
     confidence: float = BACKTEST_CONFIDENCE,
+    safeguards: fhs.Safeguards = fhs.SAFEGUARDS,
     progress: Progress = SILENT,
 ) -> Backtest:
     """The positions hold the same money each day. Of `settings`, the model and the seed count."""
@@ -95,14 +96,14 @@ def backtest(
     if inputs.days is None:
         raise InputError("These inputs have no dates.", hint="Load them from price files.")
     days = inputs.days[1:]
-    tested, warnings = _tested_days(days, start, end)
-    forecast = _forecaster(inputs, settings, confidence)
+    tested, warnings = _tested_days(days, inputs.is_observed, start, end)
+    forecast = _forecaster(inputs, settings, confidence, safeguards)
     var = np.empty(len(tested))
     with (
         progress.step(f"Backtesting {counted(len(tested), 'day')}"),
         ThreadPoolExecutor(usable_cores()) as pool,
     ):
-        for done, value in enumerate(pool.map(forecast, tested)):
+        for done, value in enumerate(pool.map(forecast, tested.tolist())):
             var[done] = value
             if done % 20 == 0:
                 progress.count(done, len(tested))
@@ -111,8 +112,11 @@ def backtest(
 
 
 def _tested_days(
-    days: NDArray[np.datetime64], start: date | None, end: date | None
-) -> tuple[range, list[str]]:
+    days: NDArray[np.datetime64],
+    is_observed: NDArray[np.bool_],
+    start: date | None,
+    end: date | None,
+) -> tuple[NDArray[np.intp], list[str]]:
     if len(days) <= YEAR:
         raise InputError(
             f"There are {len(days)} days of history, and a backtest needs {YEAR} before its first.",
@@ -120,12 +124,23 @@ def _tested_days(
         )
     asked = int(np.searchsorted(days, np.datetime64(start))) if start else YEAR
     stop = int(np.searchsorted(days, np.datetime64(end), side="right")) if end else len(days)
-    if not (tested := range(max(asked, YEAR), stop)):
+    if not len(chosen := np.arange(max(asked, YEAR), stop)):
         raise InputError(
             f"There is no day to test from {start or days[YEAR]} to {end or days[-1]}.",
             hint=f"Choose --start and --end from {days[YEAR]} to {days[-1]}.",
         )
+    if not len(tested := chosen[is_observed[chosen]]):
+        raise InputError(
+            f"On every day from {days[chosen[0]]} to {days[chosen[-1]]}, over "
+            f"{FILLED_SHARE:.0%} of the portfolio has no prices of its own.",
+            hint="Choose other days, or leave the tickers with no history out of the portfolio.",
+        )
     warnings = []
+    if left_out := len(chosen) - len(tested):
+        warnings.append(
+            f"The backtest leaves out {counted(left_out, 'day')} on which over "
+            f"{FILLED_SHARE:.0%} of the portfolio's returns were filled in."
+        )
     if asked < YEAR:
         warnings.append(
             f"The backtest starts on {days[YEAR]}, as the model needs {YEAR} days before it."
@@ -136,7 +151,7 @@ def _tested_days(
 
 
 def _forecaster(
-    inputs: RiskInputs, settings: RunSettings, confidence: float
+    inputs: RiskInputs, settings: RunSettings, confidence: float, safeguards: fhs.Safeguards
 ) -> Callable[[int], float]:
     """From a day's number to its VaR."""
     log_returns, values = inputs.log_returns, inputs.values
@@ -144,8 +159,9 @@ def _forecaster(
     paths = max(_PATHS, round(_TAIL_PATHS / (1 - confidence)))
 
     def by_every_outcome(day: int) -> float:
-        model = fhs.filtered(log_returns[:day], forecasts[: day + 1])
-        return measure(_losses(model.shocks * model.volatility, values), confidence).var
+        model = fhs.filtered(log_returns[:day], forecasts[: day + 1], safeguards)
+        outcomes = np.minimum(model.shocks * model.volatility, model.log_return_cap)
+        return measure(_losses(outcomes, values), confidence).var
 
     def by_simulation(day: int) -> float:
         model = elliptical.fit(log_returns[:day], settings.dof)

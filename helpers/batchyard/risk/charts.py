@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from batchyard.figures import BLUE, DARK, GREY, RED, new_figure, printable
 from batchyard.risk.backtest import Backtest
+from batchyard.risk.rounding import figure_of
 from batchyard_jobs.montecarlo.settings import COMPONENT_CONFIDENCE, percent
 
 _MARKED_CONFIDENCES = (COMPONENT_CONFIDENCE, 0.99)
@@ -45,7 +46,7 @@ def loss_distribution(losses: NDArray[np.float64], measures: list[dict[str, floa
         axes.stairs(100 * counts / len(losses), edges, fill=True, color=BLUE, alpha=0.55)
         for each, colour in zip(marked, ("#d68910", RED), strict=True):
             for key, name, dashes in (("var", "VaR", "-"), ("es", "ES", "--")):
-                label = f"{name} {percent(each['confidence'])}: {_money(each[key])}"
+                label = f"{name} {percent(each['confidence'])}: {figure_of(each, key)}"
                 axes.axvline(each[key], color=colour, linestyle=dashes, lw=1.3, label=label)
         axes.xaxis.set_major_formatter(FuncFormatter(_money))
         axes.set(xlabel="Loss (below zero is a gain)", ylabel="Paths, %")

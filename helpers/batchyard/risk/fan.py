@@ -41,7 +41,7 @@ def _drawn_days(
         for drawn in generator.integers(len(growth), size=(days, paths)):
             total += model.shocks[drawn] * volatility
             volatility *= growth[drawn]
-        yield total
+        yield np.minimum(total, model.log_return_cap)
 
 
 def _correlated(

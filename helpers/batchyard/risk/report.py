@@ -15,6 +15,7 @@ from batchyard.privacy import keep_private
 from batchyard.progress import SILENT, Progress
 from batchyard.risk import charts, fan
 from batchyard.risk.backtest import YEAR, Backtest, backtest
+from batchyard.risk.rounding import measure_table, roughly
 from batchyard.wording import counted, p_value, verdict
 from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
@@ -42,11 +43,18 @@ class Report:
     @cached_property
     def backtest(self) -> Backtest | None:
         """Over the last days of the run's own history. None if that is too short, or undated."""
-        inputs = self.run.manifest.inputs
-        if inputs.days is None or len(inputs.log_returns) <= YEAR:
+        manifest = self.run.manifest
+        inputs = manifest.inputs
+        if inputs.days is None or not inputs.is_observed[YEAR:][-_BACKTEST_DAYS:].any():
             return None
         start = inputs.days[YEAR + 1 :][-_BACKTEST_DAYS:][0].item()
-        return backtest(inputs, self.run.settings, start=start, progress=self.progress)
+        return backtest(
+            inputs,
+            self.run.settings,
+            start=start,
+            safeguards=manifest.safeguards,
+            progress=self.progress,
+        )
 
     def distribution_chart(self) -> charts.Chart:
         return charts.loss_distribution(self.run.shards.read_all()[0], self.result["measures"])
@@ -69,7 +77,7 @@ class Report:
             autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.filters |= {
-            each.__name__: each for each in (counted, p_value, percent, verdict)
+            each.__name__: each for each in (counted, p_value, percent, roughly, verdict)
         }
         environment.filters["money"] = "{:,.2f}".format
         page = resources.files(__package__).joinpath(f"{REPORT}.jinja").read_text("utf-8")
@@ -79,6 +87,9 @@ class Report:
                 result=self.result,
                 inputs=self.run.manifest.inputs,
                 versions=self.run.manifest.document.get("versions", {}),
+                table=measure_table(self.result["measures"]),
+                is_unguarded=self.run.settings.model == "fhs"
+                and not self.run.manifest.safeguards.centred,
                 ranked=self._ranked(),
                 shown=_CONTRIBUTORS,
                 component_confidence=COMPONENT_CONFIDENCE,

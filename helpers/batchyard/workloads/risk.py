@@ -1,25 +1,30 @@
 """A risk run, from the user's files to its result."""
 
+import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from batchyard.cluster.job_request import JobRequest, job_manifest
 from batchyard.cluster.submission import Submission, submit_all
 from batchyard.cluster.teams import Team
-from batchyard.market.history.currencies import RATE_TICKER
+from batchyard.market.history.corrections import read_corrections
+from batchyard.market.history.exchanges import RATE_TICKER
 from batchyard.market.history.inputs import risk_inputs
-from batchyard.market.portfolios.reading import equal_weights, read_portfolio
+from batchyard.market.portfolios.reading import equal_weights, portfolio_in, read_portfolio
 from batchyard.market.prices.folders import files_read_at
 from batchyard.market.prices.layout import ANY_COLUMNS, Columns
 from batchyard.market.prices.reading import read_prices, series_by_ticker, stored_prices
 from batchyard.market.series import Series
-from batchyard.market.tables.table import parse_table
+from batchyard.market.tables.table import parse_table, ticker_of
 from batchyard.privacy import keep_private
 from batchyard.progress import SILENT, Progress
 from batchyard.samples import SAMPLE_PRICES, sample_price_files
+from batchyard.workloads import frames
+from batchyard.workloads.days import day_given
 from batchyard.workloads.queued import QueuedRun
 from batchyard.workloads.run_ids import new_run_id
 from batchyard_jobs.montecarlo.inputs import RiskInputs
@@ -27,6 +32,9 @@ from batchyard_jobs.montecarlo.run import Run
 from batchyard_jobs.montecarlo.settings import RunSettings
 from batchyard_jobs.montecarlo.simulation import usable_cores
 from batchyard_jobs.store import Store
+
+if TYPE_CHECKING:
+    from batchyard.workloads.frames import Source
 
 _SAMPLE_WARNING = (
     "These are sample prices from skfolio (20 US stocks, to 2022; not for commercial use). "
@@ -39,41 +47,57 @@ _HISTORY_COPIES = 6
 
 
 def load_inputs(
-    prices: Sequence[str | Path] = (),
-    portfolio: str | Path | None = None,
+    prices: "Source | Sequence[Source]" = (),
+    portfolio: "Source | Mapping[str, float] | None" = None,
     *,
     team: Team | None = None,
     columns: Columns = ANY_COLUMNS,
     currency: str | None = None,
     allow_missing: bool = False,
+    as_of: date | str | None = None,
+    proxies: Mapping[str, str] | None = None,
+    corrections: str | Path | None = None,
+    settings: RunSettings | None = None,
 ) -> RiskInputs:
     """With no `prices`, the team's. With no team, or no prices of its own, the sample."""
-    portfolio = Path(portfolio) if portfolio else None
-    positions = read_portfolio(portfolio) if portfolio else None
+    file = Path(portfolio) if isinstance(portfolio, str | os.PathLike) and portfolio else None
+    positions = read_portfolio(file) if file else None
+    if portfolio is not None and not isinstance(portfolio, str | os.PathLike):
+        positions = portfolio_in(frames.portfolio_table(portfolio))
+    fixes = read_corrections(Path(corrections)) if corrections else None
     series: dict[str, Series] = {}
-    if prices:
-        series = read_prices(map(Path, prices), portfolio=portfolio, columns=columns)
+    is_many = isinstance(prices, Iterable) and not isinstance(prices, str)
+    if sources := list(prices) if is_many and not frames.is_frame(prices) else [prices]:
+        given = [frames.price_table(it, number) for number, it in enumerate(sources, start=1)]
+        series = read_prices(given, portfolio=file, columns=columns)
     elif team:
         series = stored_prices(team.price_files, columns=columns)
     notes = [] if series else [_SAMPLE_WARNING]
     series = series or _sample_prices(team.data_store if team else None)
-    # Exchange rates are there to convert with, unless there is nothing else.
-    assets = [ticker for ticker in series if not RATE_TICKER.fullmatch(ticker)] or list(series)
+    # Exchange rates and proxies are there to help, unless there is nothing else.
+    helpers = {*map(ticker_of, (proxies or {}).values()), *filter(RATE_TICKER.fullmatch, series)}
     inputs = risk_inputs(
-        series, positions or equal_weights(assets), currency=currency, allow_missing=allow_missing
+        series,
+        positions or equal_weights([it for it in series if it not in helpers] or series),
+        currency=currency,
+        allow_missing=allow_missing,
+        as_of=day_given("--as-of", as_of),
+        proxies=proxies,
+        corrections=fixes,
+        settings=settings,
     )
     return replace(inputs, warnings=[*notes, *inputs.warnings])
 
 
 def input_files(
-    prices: Sequence[str | Path], portfolio: str | Path | None, *, team: Team | None
+    prices: Sequence[str | Path], *others: Path | None, team: Team | None
 ) -> list[Path]:
     """Those that `load_inputs` may read."""
     places = list(prices)
     if team and not prices:
         places = [team.price_files.locate(), team.data_store.locate(SAMPLE_PRICES)]
     files = [file for place in places for file in files_read_at(Path(place))]
-    return [*files, Path(portfolio)] if portfolio else files
+    return [*files, *filter(None, others)]
 
 
 def sample_inputs(data: Store | None = None) -> RiskInputs:

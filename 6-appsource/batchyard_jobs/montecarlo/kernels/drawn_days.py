@@ -45,7 +45,8 @@ class DrawnDaysKernel:
         table = padded(np.stack([model.shocks * model.volatility, model.growth], axis=1), _TILE)
         tiles = table.reshape(len(table), 2, -1, _TILE).transpose(2, 0, 1, 3)
         for_two_paths = np.tile(padded(values, _TILE).reshape(-1, _TILE), 2)
-        self._model = (horizon, aligned(tiles.shape, np.float32, tiles), for_two_paths)
+        cap = min(model.log_return_cap, LARGEST_EXPONENT)
+        self._model = (horizon, cap, aligned(tiles.shape, np.float32, tiles), for_two_paths)
 
     def losses(self, paths: NDArray[np.uint64]) -> NDArray[np.float64]:
         return self._run(paths, keep_returns=False)[0]
@@ -95,12 +96,11 @@ def _earlier(tile: Any, days: Any, step: int, path: int, total: Any) -> Any:
 
 
 @inlined
-def _simple_returns(a: Any, b: Any, c: Any, d: Any) -> Any:
+def _simple_returns(a: Any, b: Any, c: Any, d: Any, cap: float) -> Any:
     """Both ways give the same bits, so a path does not depend on its neighbours."""
     if count_less(a * a + b * b + c * c + d * d, SMALL_EXPONENT**2) == _LANES:
         return small_expm1(a), small_expm1(b), small_expm1(c), small_expm1(d)
-    most = LARGEST_EXPONENT
-    return expm1(a, most), expm1(b, most), expm1(c, most), expm1(d, most)
+    return expm1(a, cap), expm1(b, cap), expm1(c, cap), expm1(d, cap)
 
 
 @inlined
@@ -111,7 +111,7 @@ def _gains(one: Any, other: Any, held: Any) -> Any:
 
 
 @inlined
-def _add_tile(tile: Any, held: Any, horizon: int, scratch: Any) -> None:
+def _add_tile(tile: Any, held: Any, horizon: int, cap: float, scratch: Any) -> None:
     """The log return is z1 + g1 (z2 + g2 (...)), for shocks z at today's volatility and growth g.
 
     Four pairs of paths at once, so that no step waits for the one before.
@@ -128,7 +128,7 @@ def _add_tile(tile: Any, held: Any, horizon: int, scratch: Any) -> None:
             b = _earlier(tile, days, step, at + 2, b)
             c = _earlier(tile, days, step, at + 4, c)
             d = _earlier(tile, days, step, at + 6, d)
-        a, b, c, d = _simple_returns(a, b, c, d)
+        a, b, c, d = _simple_returns(a, b, c, d, cap)
         # Unwanted returns all go to one place. A branch would have Numba count references here.
         place = (path & (len(simple_returns) - 8)) * _TILE
         store(simple_returns, place, a)
@@ -143,13 +143,13 @@ def _add_tile(tile: Any, held: Any, horizon: int, scratch: Any) -> None:
 def _simulate(
     paths: Any, seed: Any, model: Any, words: Any, scratch: Any, losses: Any, returns: Any
 ) -> None:
-    horizon, tiles, values = model
+    horizon, cap, tiles, values = model
     days, simple_returns, gains = scratch
     for start in range(0, len(paths), _BLOCK):
         _draw_days(paths, start, seed, tiles.shape[1], words, days)
         gains.fill(0)
         for tile in range(len(tiles)):
-            _add_tile(tiles[tile], load(values, tile * _LANES, _LANES), horizon, scratch)
+            _add_tile(tiles[tile], load(values, tile * _LANES, _LANES), horizon, cap, scratch)
             for path in range(_BLOCK if len(returns) else 0):
                 simple = load(simple_returns, path * _TILE, _TILE)
                 store(returns, ((start + path) * len(tiles) + tile) * _TILE, simple)

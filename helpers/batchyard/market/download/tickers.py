@@ -28,7 +28,7 @@ _SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&^_+-]{0,31}")
 _ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}[0-9]")
 # But a spreadsheet's error, such as #N/A or #REF!, stands for a ticker that was lost.
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$).*", re.DOTALL)
-_FILE_NAME = re.compile(r".*\.(csv|tsv|txt|xlsx)", re.IGNORECASE)
+_FILE_NAME = re.compile(r".*\.(csv|tsv|txt|xlsx?|ods)", re.IGNORECASE)
 # Each could be a symbol too, and SYM and TIC are.
 _DOUBTFUL_HEADINGS = ("sym", "tic", "stock", "stocks", "code", "ric")
 _HINT = "Write symbols as Yahoo does, such as AAPL, BRK-B, 7203.T or EURUSD=X."

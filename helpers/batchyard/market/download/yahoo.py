@@ -1,6 +1,7 @@
 """One ticker's daily prices from Yahoo Finance, through yfinance."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,7 +39,9 @@ class Yahoo:
                 frame = listing.history(
                     start=str(start), end=str(end), auto_adjust=True, timeout=_TIMEOUT_SECONDS
                 )
-                days = int(frame["Close"].count())
+                # Yahoo's dividend adjustment can take old closes below zero.
+                frame = frame[frame["Close"].between(0, math.inf, inclusive="neither")]
+                days = len(frame)
                 currency = listing.history_metadata.get("currency")
         except BatchyardError:
             raise

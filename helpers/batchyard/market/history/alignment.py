@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from batchyard.market.checks import LONGEST_HOLIDAY
-from batchyard.market.series import Days
+from batchyard.market import checks
+from batchyard.market.series import Days, Prices
 from batchyard.wording import counted, listed
+from batchyard_jobs.errors import InputError
+from batchyard_jobs.montecarlo.inputs import FILLED_SHARE
 
-# A day is kept unless more than this share of the portfolio has no price on it. Among many
-# tickers nearly every day lacks some, and a carried close hides little.
-CARRIED_SHARE = 0.1
+# Weekdays by which the last close may be late, as over a long weekend.
+GRACE_DAYS = 3
+WAYS_FORWARD = "name a ticker that moves like it with --proxy TICKER=OTHER"
 
 
 @dataclass(frozen=True)
@@ -23,81 +24,102 @@ class Shares:
 
     @classmethod
     def from_values(cls, values: Mapping[str, float]) -> "Shares":
-        gross = sum(map(abs, values.values()))
+        gross = sum(map(abs, values.values())) or 1
         return cls({ticker: abs(value) / gross for ticker, value in values.items()})
+
+    def total(self, tickers: Iterable[str]) -> float:
+        return round(sum(self.of.get(ticker, 0) for ticker in tickers), 9)
 
     def naming(self, tickers: Iterable[str]) -> str:
         """Largest first. An exchange rate has no share."""
         names = sorted(tickers, key=lambda ticker: -self.of.get(ticker, 0))
-        share = sum(self.of.get(ticker, 0) for ticker in names)
-        if not share:
+        if not (share := self.total(names)):
             return listed(names)
         size = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         return f"{listed(names)} ({size} of the portfolio)"
 
 
 class Calendar:
-    def __init__(self, priced: Mapping[str, Days], shares: Shares) -> None:
-        """`priced` has the positions' days, and those of the exchange rates."""
-        self._priced, self._shares = priced, shares
-        self._held = held = {ticker: priced[ticker] for ticker in shares.of}
-        self._start = max(days[0] for days in priced.values())
-        traded = np.unique(np.concatenate(list(held.values())))
-        self._traded = traded = traded[traded >= self._start]
-        lacking = np.zeros(len(traded))
-        for ticker, days in held.items():
-            lacking += shares.of[ticker] * _lacks(days, traded)
-        self.days: Days = traded[lacking.round(9) <= CARRIED_SHARE]
+    def __init__(self, priced: Mapping[str, Days], shares: Shares, latest: np.datetime64) -> None:
+        """`priced` has the days on which each position, or its proxy, has a close of its own."""
+        self._priced, self._shares, self._latest = priced, shares, latest
+        traded = np.unique(np.concatenate(list(priced.values())))
+        lacking, closed = np.zeros((2, len(traded)))
+        for ticker, own in priced.items():
+            lacks, on_holiday = _absences(own, traded)
+            lacking += shares.of[ticker] * lacks
+            closed += shares.of[ticker] * on_holiday
+        is_whole = lacking.round(9) <= FILLED_SHARE
+        self._require_recent(traded[is_whole])
+        # Too little of the portfolio cannot stand in for the rest.
+        is_kept = (lacking.round(9) <= 1 - FILLED_SHARE) & (np.is_busday(traded) | is_whole)
+        is_kept &= traded <= traded[is_whole][-1]
+        is_open = is_kept & (closed.round(9) <= FILLED_SHARE)
+        # Markets with different weekends share too few days, so theirs are filled in.
+        is_kept = is_open if checks.is_daily(traded[is_open]) else is_kept
+        self.days: Days = traded[is_kept]
+        self._dropped = traded[~is_kept & np.is_busday(traded)]
+
+    def filled_shares(self) -> Prices | None:
+        """For each return, the share of the portfolio that has none of its own."""
+        filled = np.zeros(len(self.days) - 1)
+        for ticker, own in self._priced.items():
+            lacks = _absences(own, self.days)[0]
+            filled += self._shares.of[ticker] * (lacks[1:] | lacks[:-1])
+        return filled if filled.any() else None
 
     def warnings(self) -> Iterator[str]:
-        first, last, naming = self.days[0], self.days[-1], self._shares.naming
-        earliest = min(days[0] for days in self._held.values())
-        if earliest < self._start:
-            late = [t for t, days in self._priced.items() if days[0] == self._start]
-            yield (
-                f"{naming(late)}: prices start late, so every history was cut to start on {first}, "
-                f"not {earliest}."
-            )
-        if last < (latest := self._traded[-1]):
-            early = [t for t, days in self._held.items() if days[-1] < latest]
-            yield (
-                f"{naming(early or self._lacking(self._traded[-1:]))}: prices end before {latest}, "
-                f"so the run is as of {last}."
-            )
-        if ended := [t for t, days in self._held.items() if days[-1] < last]:
-            since = min(self._held[ticker][-1] for ticker in ended)
-            yield (
-                f"{naming(ended)}: prices end early, from {since} on. The last close was carried "
-                f"to {last}, which understates the risk."
-            )
-        yield from self._gap_warnings()
-
-    def _gap_warnings(self) -> Iterator[str]:
         days, naming = self.days, self._shares.naming
-        dropped = np.setdiff1d(self._traded, days)
-        if len(dropped := dropped[(dropped > days[0]) & (dropped < days[-1])]):
+        if np.busday_count(days[-1], self._latest) > 0:
+            early = [t for t, own in self._priced.items() if self._latest not in own[-1:]]
             yield (
-                f"{naming(self._lacking(dropped))}: no price on {counted(len(dropped), 'day')} on "
-                "which others have one. Those days were left out for all, so the returns across "
-                "them span more than a day."
+                f"{naming(early)}: no new price on {self._latest}, so the run is as of {days[-1]}."
             )
-        holes = {t: int(_lacks(own, days[days < own[-1]]).sum()) for t, own in self._held.items()}
-        if carried := [ticker for ticker, count in holes.items() if count]:
+        if len(dropped := self._dropped[(self._dropped > days[0]) & (self._dropped < days[-1])]):
+            lacking = [t for t, own in self._priced.items() if _absences(own, dropped)[0].any()]
             yield (
-                f"{naming(carried)}: no price on {'up to ' * (len(carried) > 1)}"
-                f"{counted(max(holes.values()), 'day')}. The close before was carried over."
+                f"{naming(lacking)}: no price on {counted(len(dropped), 'day')} on which others "
+                "have one. Those days were left out for all, so the returns across them span more "
+                "than a day."
             )
-        gaps = np.diff(days).astype(np.int64)
-        if gaps.max() > LONGEST_HOLIDAY:
+        if (gaps := np.diff(days).astype(np.int64)).max() > checks.LONGEST_HOLIDAY:
             yield (
                 f"There are no prices for {gaps.max()} days after {days[gaps.argmax()]}. The move "
-                "across that gap counts as one day's."
+                "across that gap was scaled down to one day's."
             )
 
-    def _lacking(self, days: Days) -> list[str]:
-        return [ticker for ticker, own in self._held.items() if _lacks(own, days).any()]
+    def _require_recent(self, whole: Days) -> None:
+        if len(whole) and np.busday_count(whole[-1], self._latest) <= GRACE_DAYS:
+            return
+        ends = {t: own[-1] for t, own in self._priced.items() if len(own)}
+        stale = [t for t in self._priced if ends.get(t) != self._latest]
+        raise stale_error(
+            stale, ends, self._shares, self._latest, whole[-1] if len(whole) else None
+        )
 
 
-def _lacks(own: Days, days: Days) -> NDArray[np.bool_]:
-    lacks: NDArray[np.bool_] = own[np.searchsorted(own, days, side="right") - 1] != days
-    return lacks
+def stale_error(
+    stale: list[str],
+    ends: Mapping[str, np.datetime64],
+    shares: Shares,
+    latest: np.datetime64,
+    as_of: np.datetime64 | None,
+) -> InputError:
+    largest = max(stale, key=lambda ticker: shares.of.get(ticker, 0))
+    since = ends.get(largest, latest)
+    return InputError(
+        f"{shares.naming(stale)}: no new price up to {latest}. {largest}'s closes end, or stop "
+        f"moving, on {since}.",
+        hint=f"Update the prices, {f'run with --as-of {as_of}, ' * (as_of is not None)}or "
+        f"{WAYS_FORWARD}. If it really does not move, put the line `{largest},{since},flat` in a "
+        "--corrections file.",
+    )
+
+
+def _absences(own: Days, days: Days) -> tuple[np.ndarray, np.ndarray]:
+    """Whether `own` lacks each of `days`, and whether that is a short break in it."""
+    if not len(own):
+        return np.ones(len(days), bool), np.zeros(len(days), bool)
+    after = np.searchsorted(own, days).clip(max=len(own) - 1)
+    lacks, gaps = own[after] != days, (own[after] - own[after - 1]).astype(np.int64)
+    return lacks, lacks & (own[0] < days) & (days < own[-1]) & (gaps <= checks.LONGEST_HOLIDAY)

@@ -4,45 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from batchyard.market.history.exchanges import US_TICKER, currency_by_name, unknown_exchange
+from batchyard.market.history.rates import Rates
 from batchyard.market.portfolios.reading import Portfolio
 from batchyard.market.series import Series
-from batchyard.market.tables.currency_signs import may_mean
+from batchyard.market.tables.currency_signs import HUNDREDTHS, may_mean, whole_unit
 from batchyard.wording import listed
 from batchyard_jobs.errors import InputError
 
-_HUNDREDTHS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
-# Yahoo's suffixes for exchanges, and Stooq's for countries.
-_SUFFIXES = {
-    "AUD": "AX",
-    "BRL": "SA",
-    "CAD": "CN NE TO V",
-    "CHF": "SW",
-    "CNY": "SS SZ",
-    "DKK": "CO",
-    "EUR": "AS AT BR DE F HE IR LS MC MI PA VI",
-    "GBP": "L UK",
-    "HKD": "HK",
-    "IDR": "JK",
-    "ILS": "TA",
-    "INR": "BO NS",
-    "JPY": "JP T",
-    "KRW": "KQ KS",
-    "MXN": "MX",
-    "NOK": "OL",
-    "NZD": "NZ",
-    "PLN": "WA",
-    "SEK": "ST",
-    "SGD": "SI",
-    "THB": "BK",
-    "TRY": "IS",
-    "TWD": "TW TWO",
-    "USD": "US",
-    "ZAR": "JO",
-}
-_OF_SUFFIX = {suffix: code for code, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_US_TICKER = re.compile(r"[A-Z]{1,5}([-.][A-C])?")
-# As Yahoo names it: EURUSD=X is a euro in dollars, and JPY=X is a dollar in yen.
-RATE_TICKER = re.compile(r"([A-Z]{3})?([A-Z]{3})=X")
+_SAY_WHICH = "Give the portfolio a `price currency` column, with codes such as USD."
 
 
 @dataclass(frozen=True)
@@ -51,59 +21,94 @@ class Currencies:
     base: str | None
     # Ticker to the currency of its prices, in which a unit may be a hundredth.
     of_prices: dict[str, str | None]
-    # Ticker to the currency of its value, or of its shares times their price.
-    of_amounts: dict[str, str | None]
     warnings: list[str]
 
 
-def whole_unit(code: str) -> tuple[str, float]:
-    """The currency, and what one `code` is in it."""
-    return (_HUNDREDTHS[code], 0.01) if code in _HUNDREDTHS else (code, 1.0)
-
-
 def currencies_of(
-    held: Mapping[str, Series], portfolio: Portfolio, wanted: str | None
+    held: Mapping[str, Series], portfolio: Portfolio, wanted: str | None, rates: Rates
 ) -> Currencies:
     if wanted is not None:
         wanted = _checked(wanted)
-    rows = {ticker: portfolio.currencies.get(ticker) for ticker in held}
-    quotes = {t: series.currency or rows[t] or _by_name(t) for t, series in held.items()}
+    warnings: list[str] = []
+    quotes = {t: it.currency or _quote(t, portfolio, rates, warnings) for t, it in held.items()}
+    _require_known_exchanges(quotes)
+    cash = {f"{code} cash": code for code, amount in portfolio.cash.items() if amount}
     if wanted or any(quotes.values()):
-        quotes |= {t: "USD" for t in held if not quotes[t] and _US_TICKER.fullmatch(t)}
-    base = wanted or _only_currency(quotes, {} if portfolio.in_shares else rows)
-    warnings = []
-    for ticker, series in held.items():
-        if not series.currency:
-            warnings += _doubts(ticker, rows[ticker], in_shares=portfolio.in_shares)
+        quotes |= {t: "USD" for t in held if not quotes[t] and US_TICKER.fullmatch(t)}
+    values = {t: code for t, code in portfolio.currencies.items() if t in held}
+    base = wanted or _only_currency(quotes, values, cash)
     if wanted or any(code and whole_unit(code)[0] != base for code in quotes.values()):
-        unnamed = [t for t, series in held.items() if not (series.currency or rows[t])]
-        warnings += _guesses({ticker: quotes[ticker] or base for ticker in unnamed})
+        said = portfolio.listings.keys() | portfolio.row_currencies.keys()
+        unnamed = [t for t, series in held.items() if not (series.currency or t in said)]
+        warnings += _guesses({t: quotes[t] or base for t in unnamed if not t.endswith("=X")})
     quotes = {ticker: code or base for ticker, code in quotes.items()}
     _require_fitting_signs(held, quotes)
-    if base and portfolio.sign and not portfolio.in_shares and not may_mean(portfolio.sign, base):
+    if base and portfolio.sign and not may_mean(portfolio.sign, base):
         raise InputError(
             f"The portfolio mixes currencies: its values are in {portfolio.sign}, and the run is "
             f"in {base}.",
             hint="Give the values' currency, such as USD, to --currency or in a currency column.",
         )
-    amounts = quotes if portfolio.in_shares else {t: code or base for t, code in rows.items()}
-    return Currencies(base, quotes, amounts, warnings)
+    if pairs := [t for t in held if t.endswith("=X") and quotes[t] != base]:
+        raise InputError(
+            f"{pairs[0]} is a position in an exchange rate, and is not quoted in {base}.",
+            hint="Give its two sides as cash instead: a row CASH for each, with its currency.",
+        )
+    return Currencies(base, quotes, warnings)
+
+
+def _quote(ticker: str, portfolio: Portfolio, rates: Rates, warnings: list[str]) -> str | None:
+    """The currency of prices whose file names none."""
+    named, listing = currency_by_name(ticker), portfolio.listings.get(ticker)
+    if ticker.endswith("=X"):
+        return named
+    in_row, of_value = portfolio.row_currencies.get(ticker), portfolio.currencies.get(ticker)
+    # Either may be the currency that the broker reports in, and not that of the prices.
+    assumed = in_row or (None if named else of_value)
+    other = named or ("USD" if US_TICKER.fullmatch(ticker) and not in_row else None)
+    if not listing and assumed and other and rates.route(whole_unit(assumed)[0], other):
+        raise InputError(
+            f"{ticker}'s value is in {assumed}, and its name suggests prices in {other}, so it is "
+            "not clear whether it has that currency's risk.",
+            hint=_SAY_WHICH,
+        )
+    said = listing or assumed
+    if said and (named or other) not in (None, whole_unit(said)[0]):
+        warnings += [
+            f"{ticker}: its prices were taken as {said}, though its name suggests {other}."
+        ]
+        return said
+    hundredth = next((small for small, code in HUNDREDTHS.items() if code == named), None)
+    if ticker in portfolio.quantities and hundredth and said not in HUNDREDTHS:
+        if not said:
+            raise InputError(
+                f"Nothing says whether {ticker}'s prices are in {named} or in hundredths, so its "
+                "shares cannot be valued.",
+                hint=f"Give the portfolio a currency column, with {hundredth} or {named} for it.",
+            )
+        warnings += [
+            f"{ticker}: its prices were taken as {said}. If they are in {hundredth}, say so."
+        ]
+    return said or named
+
+
+def _require_known_exchanges(quotes: Mapping[str, str | None]) -> None:
+    exchanges = {ticker: code or unknown_exchange(ticker) for ticker, code in quotes.items()}
+    unknown = [ticker for ticker, code in quotes.items() if not code and exchanges[ticker]]
+    if unknown and len(set(exchanges.values())) > 1:
+        raise InputError(
+            f"Nothing gives the currency of {listed(unknown)}, and the portfolio's tickers seem to "
+            "be from several countries.",
+            hint="Give the portfolio a currency column, with codes such as JPY and USD.",
+        )
 
 
 def _checked(code: str) -> str:
-    if code in _HUNDREDTHS or not re.fullmatch(r"[A-Za-z]{3}", code):
+    if code in HUNDREDTHS or not re.fullmatch(r"[A-Za-z]{3}", code):
         raise InputError(
             f"--currency {code} is not a currency's code.", hint="Use one such as USD, EUR or GBP."
         )
     return code.upper()
-
-
-def _by_name(ticker: str) -> str | None:
-    if rate := RATE_TICKER.fullmatch(ticker):
-        return rate[2]
-    if pair := re.fullmatch(r"\w+-([A-Z]{3})", ticker):
-        return pair[1] if pair[1] in _SUFFIXES else None
-    return _OF_SUFFIX.get(ticker.rpartition(".")[2]) if "." in ticker else None
 
 
 def _only_currency(*tables: Mapping[str, str | None]) -> str | None:
@@ -142,20 +147,3 @@ def _require_fitting_signs(held: Mapping[str, Series], quotes: Mapping[str, str 
                 f"{code or others[0]}.",
                 hint="Give the portfolio a currency column, and choose one with --currency.",
             )
-
-
-def _doubts(ticker: str, row: str | None, *, in_shares: bool) -> list[str]:
-    """For prices that do not name their currency."""
-    named = _by_name(ticker)
-    if row and named and whole_unit(row)[0] != named:
-        return [f"{ticker}: its prices were taken as {row}, though its name suggests {named}."]
-    hundredth = next((small for small, code in _HUNDREDTHS.items() if code == named), None)
-    if not in_shares or hundredth is None or row in _HUNDREDTHS:
-        return []
-    if row:
-        return [f"{ticker}: its prices were taken as {row}. If they are in {hundredth}, say so."]
-    raise InputError(
-        f"Nothing says whether {ticker}'s prices are in {named} or in hundredths, so its shares "
-        "cannot be valued.",
-        hint=f"Give the portfolio a currency column, with {hundredth} or {named} for it.",
-    )

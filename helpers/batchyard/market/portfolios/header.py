@@ -1,24 +1,43 @@
-"""Which columns of a portfolio file hold the tickers, the amounts and the currency."""
+"""What the columns of a table of positions hold."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from batchyard.market.tables.currency_signs import is_sign, split_heading
-from batchyard.market.tables.headings import CURRENCIES, NAMES, TICKERS, column_named, heading
+from batchyard.market.tables.currency_signs import SIGN, is_sign, split_heading
+from batchyard.market.tables.headings import (
+    CURRENCIES,
+    NAMES,
+    TICKERS,
+    column_named,
+    heading,
+    words,
+)
 from batchyard.market.tables.numbers import looks_like_number
 from batchyard.market.tables.rows import Row
 from batchyard.market.tables.table import Table
 
-_VALUE = (
-    *("value", "marketvalue", "mktvalue", "mktval", "positionvalue", "currentvalue"),
-    *("exposure", "notional", "wert", "kurswert", "marktwert", "valeur", "valor", "valore"),
+VALUES = words(
+    "value localvalue marketvalue mktvalue mktval marketval positionvalue currentvalue totalvalue "
+    "marketvaluelocal localmarketvalue marketvaluebase basemarketvalue basevalue holdingvalue "
+    "endingvalue valuation exposure notional wert kurswert marktwert waarde valeur valorisation "
+    "valor valore controvalore"
 )
-_QUANTITY = (
-    *("quantity", "qty", "shares", "units", "numberofshares", "noofshares", "sharesheld"),
-    *("stuck", "stuckzahl", "anzahl", "quantite", "cantidad", "quantita"),
+QUANTITIES = words(
+    "quantity qty shares units numberofshares noofshares sharesheld unitsheld sharequantity stück "
+    "stückzahl anzahl aantal quantité cantidad quantità"
 )
-_SIDE = ("side", "direction", "longshort", "ls", "buysell")
-_MAYBE_SIDE = ("position", "pos", "type", "positiontype")
+# Alone, these could be money. Beside a value they are shares.
+_MAYBE_QUANTITIES = words("amount position holding sharespar nominal bestand")
+_PRICES = words(
+    "price lastprice closeprice closingprice shareprice marketprice markprice currentprice "
+    "closing close last kurs cours"
+)
+DESCRIPTIONS = words("description product investmentname securityname securitydescription name")
+_CURRENCIES = (*CURRENCIES, *words("localcurrency tradingcurrency currencyprimary"))
+_LISTING_CURRENCIES = words("pricecurrency marketcurrency listingcurrency quotecurrency")
+_SIDES = words("side direction longshort ls buysell")
+_MAYBE_SIDES = words("position pos type positiontype")
 _SCALE_IN_A_TITLE = re.compile(r"(?i)\bin (\S+ )?(thousands|millions|billions|'?000s?)\b")
 _SCALE = re.compile(
     r"%|(?<!\d)000s?\b|(?<![a-z])(k|m|mm|mn|mio|bn|thousands?|millions?|billions?|percent)\b",
@@ -26,81 +45,117 @@ _SCALE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class PortfolioHeader:
-    table: Table
-    row: Row
-    # With a row of units, if there is one.
-    last_line: int
-    ticker: int
-    amount: int
-    in_shares: bool
-    # Of the shares, if it has them beside the values.
-    quantity: int | None
-    currency: int | None
-    # The currency that heads the amounts, or "".
-    sign: str
+@dataclass(eq=False)
+class Section:
+    """A header, with the rows below it. A statement has several."""
 
-    def side_column(self, rows: list[Row]) -> int | None:
+    table: Table
+    header: Row
+    titles: list[Row]
+    rows: list[Row] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(map(_name, self.header.cells))
+
+    @cached_property
+    def ticker(self) -> int:
+        return int(self.column(TICKERS + NAMES + DESCRIPTIONS) or 0)
+
+    @cached_property
+    def value(self) -> int | None:
+        column = self._amounts(VALUES)
+        # One heading may span a currency and an amount.
+        if column is not None and self.rows and not self.header.cell(column + 1):
+            first = self.rows[0]
+            return column + (is_sign(first.cell(column)) and first.cell(column + 1) != "")
+        return column
+
+    @cached_property
+    def quantity(self) -> int | None:
+        return self._amounts(QUANTITIES + _MAYBE_QUANTITIES * (self.value is not None))
+
+    @cached_property
+    def amount(self) -> int:
+        return int((self.quantity if self.value is None else self.value) or 0)
+
+    @cached_property
+    def price(self) -> int | None:
+        return next((self.names.index(name) for name in _PRICES if name in self.names), None)
+
+    @cached_property
+    def currency(self) -> int | None:
+        is_spanned = self.value is not None and not self.header.cell(self.value)
+        return self.amount - 1 if is_spanned else self.column(_CURRENCIES)
+
+    @cached_property
+    def listing_currency(self) -> int | None:
+        return self.column(_LISTING_CURRENCIES)
+
+    @cached_property
+    def side(self) -> int | None:
         """By its heading, or by holding nothing but Long and Short."""
-        if (named := column_named(self.table, self.row, _SIDE)) is not None:
+        if (named := self.column(_SIDES)) is not None:
             return named
-        for column in range(len(self.row.cells)):
-            words = {row.cell(column).casefold() for row in rows} - {"", "long"}
-            if heading(self.row.cell(column)) in _MAYBE_SIDE and words - {"l"} == {"s"}:
-                return column
-            if words == {"short"} and column != self.ticker and not self._is_term(column):
+        for column, name in enumerate(self.names):
+            cells = {row.cell(column).casefold() for row in self.rows} - {"", "long"}
+            # Brokers call a lot's holding period, for tax, long or short too.
+            is_term = re.search("term|period|duration|maturity", name)
+            is_short = cells == {"short"} and column != self.ticker and not is_term
+            if is_short or (name in _MAYBE_SIDES and cells - {"l"} == {"s"}):
                 return column
         return None
 
-    def _is_term(self, column: int) -> bool:
-        """Brokers call a lot's holding period, for tax, long or short too."""
-        return (
-            re.search("term|period|duration|maturity", heading(self.row.cell(column))) is not None
-        )
+    @cached_property
+    def units(self) -> Row | None:
+        """A row below the header, such as `,USD`."""
+        row = self.rows[0] if self.rows else self.header
+        is_named = any(map(str.isalnum, row.cell(self.ticker)))
+        return None if is_named or any(map(looks_like_number, row.cells)) else row
+
+    def value_sign(self) -> str:
+        """The currency that heads the amounts, or "". Scaled amounts are refused."""
+        name = self.header.cell(self.amount)
+        unit = self.units.cell(self.amount).strip("()[]") if self.units else ""
+        in_title = _SCALE_IN_A_TITLE.search(" ".join(c for row in self.titles for c in row.cells))
+        if in_title or _SCALE.search(f"{name} {unit}"):
+            said = f"{name} {in_title[0] if in_title else unit}".strip()
+            hint = "Give whole amounts, under the heading value or quantity."
+            problem = f"the amounts under {said!r} are scaled."
+            raise self.table.error(problem, hint=hint, row=self.header)
+        found = SIGN.search(f"{name} {unit}") if self.value is not None else None
+        return split_heading(name)[1] or (found[1] if found else "")
+
+    def column(self, names: tuple[str, ...], among: list[int] | None = None) -> int | None:
+        return column_named(self.table, self.header, names, among, key=_name)
+
+    def columns(self, pattern: str) -> list[int]:
+        return [column for column, name in enumerate(self.names) if re.fullmatch(pattern, name)]
+
+    def _amounts(self, names: tuple[str, ...]) -> int | None:
+        """`Value (%)` may stand beside `Value`, and so may the same value in another currency."""
+        named = [column for column, name in enumerate(self.names) if name in names]
+        whole = [c for c in named if not _SCALE.search(self.header.cell(c))] or named
+        signed = [column for column in whole if split_heading(self.header.cell(column))[1]]
+        if local := [column for column in whole if "local" in self.header.cell(column).lower()]:
+            return local[0]
+        same = [
+            column for column in whole if signed and self.names[column] == self.names[signed[0]]
+        ]
+        return self.column(names, [c for c in whole if c not in same or c == signed[0]])
 
 
-def find_header(table: Table) -> PortfolioHeader | None:
-    for index, row in enumerate(table.top):
-        names = set(map(_amount_name, row.cells))
-        if names.isdisjoint(TICKERS + NAMES) or names.isdisjoint(_VALUE + _QUANTITY):
-            continue
-        ticker = column_named(table, row, TICKERS + NAMES)
-        # `Value (%)` may stand beside `Value`.
-        unscaled = [c for c, cell in enumerate(row.cells) if not _SCALE.search(cell)]
-        amount = column_named(table, row, _VALUE + _QUANTITY, unscaled, key=_amount_name)
-        if amount is None:
-            amount = column_named(table, row, _VALUE + _QUANTITY, key=_amount_name)
-        if ticker is not None and amount is not None:
-            return _described(table, index, ticker, amount)
-    return None
+def is_header(row: Row) -> bool:
+    names = set(map(_name, row.cells))
+    has_names = not names.isdisjoint(TICKERS + NAMES + DESCRIPTIONS)
+    is_worded = not any(map(looks_like_number, row.cells))
+    return has_names and not names.isdisjoint(VALUES + QUANTITIES) and is_worded
 
 
-def _described(table: Table, index: int, ticker: int, amount: int) -> PortfolioHeader:
-    # A row of units may follow the header.
-    row, last = table.top[index], table.top[: index + 2][-1]
-    name = row.cell(amount)
-    if any(map(str.isalnum, last.cell(ticker))) or looks_like_number(last.cell(amount)):
-        last = row
-    unit = last.cell(amount).strip("()[]") if last is not row else ""
-    titles = " ".join(cell for title in table.top[:index] for cell in title.cells)
-    in_title = _SCALE_IN_A_TITLE.search(titles)
-    if in_title or _SCALE.search(f"{name} {unit}"):
-        said = f"{name} {in_title[0] if in_title else unit}".strip()
-        raise table.error(
-            f"the amounts under {said!r} are scaled.",
-            hint="Give whole amounts, under the heading value or quantity.",
-            row=row,
-        )
-    in_shares = _amount_name(name) in _QUANTITY
-    quantities = [c for c, cell in enumerate(row.cells) if heading(cell) in _QUANTITY]
-    quantity = quantities[0] if quantities and not in_shares else None
-    sign = "" if in_shares else split_heading(name)[1] or (unit if is_sign(unit) else "")
-    currency = column_named(table, row, CURRENCIES)
-    return PortfolioHeader(
-        table, row, last.line, ticker, amount, in_shares, quantity, currency, sign
+def _name(cell: str) -> str:
+    """`Symbol/ISIN` and `Issuer Ticker` are the last of TICKERS."""
+    name = heading(split_heading(cell)[0])
+    is_ticker = re.fullmatch(
+        r"(issuer|holding|stock|security|yahoo)?(ticker|symbol)(isin|cusip)?", name
     )
-
-
-def _amount_name(cell: str) -> str:
-    return heading(split_heading(cell)[0])
+    return TICKERS[-1] if is_ticker and name not in TICKERS else name

@@ -1,28 +1,36 @@
-"""A portfolio file's rows as lots, without its notes and totals."""
+"""A table's rows as lots, without its titles and notes."""
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from batchyard.market.portfolios.header import PortfolioHeader
+from batchyard.market.portfolios.header import Section
+from batchyard.market.portfolios.kinds import Kinds, is_kind_title
 from batchyard.market.tables.currency_signs import (
     CURRENCY_HINT,
     agreed_sign,
     is_shared,
-    may_mean,
+    is_sign,
     sign_written,
+    whole_unit,
 )
+from batchyard.market.tables.dates import looks_like_date
 from batchyard.market.tables.headings import heading, is_symbol
-from batchyard.market.tables.numbers import NumberReader, is_missing, looks_like_number
+from batchyard.market.tables.numbers import Amounts, NumberReader, is_missing, looks_like_number
 from batchyard.market.tables.rows import Block, Row
 from batchyard.market.tables.table import Table
 from batchyard_jobs.errors import InputError
 
 # In the ticker's column. "Total Return Fund" is a name in any other.
 _TOTAL = re.compile(
-    r"(?i)(\w+ )?(sub-? ?)?totals?( [\w &]+)?:?|(summe|gesamt|gesamtsumme|totale|totaal):?"
+    r"(?i)([\w&.-]+ ){0,3}(sub-? ?)?totals?( [\w &()]+)?:?"
+    r"|(summe|gesamt|gesamtsumme|totale|totaal):?"
 )
-_SECTION = re.compile(r"(?i)(long|short)s?( (positions?|book|holdings|equities|stocks))?:?")
+_SECTION = re.compile(r"(?i)(long|short)s?( (open )?(positions?|book|holdings|equities|stocks))?:?")
+_ACCOUNT = re.compile(
+    r"(?i)(account|acct|konto|depot)\b.*|.*\b(ira|individual|joint|[A-Z]\d{7})\b.*"
+)
 # A number with a thousands comma and no quotes spills into the next column, which is for words.
 _SPLIT_AMOUNT = re.compile(r"\D*\d{1,3},\d{3}(\.\d+)?\)?")
 _WORDS_HEADING = re.compile(r"|notes?|comments?|remarks?|name|description|sector")
@@ -30,162 +38,180 @@ _SHORT = ("short", "s", "sell", "sold")
 _LONG = ("long", "l", "buy", "b", "bought")
 # Above this, float64 no longer holds money to the unit.
 _LARGEST_AMOUNT = 1e15
-_MOST_ROWS = 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Lot:
+    section: Section
     row: Row
+    # "" if the row has none.
     ticker: str
     amount: float
-    # A currency, a sign that several share, or "".
-    sign: str
+    in_shares: bool
+    is_total: bool
+    is_cash: bool = False
+    # Of a value: a currency, a sign that several share, or "".
+    sign: str = ""
+    # The currency that a column gives for the ticker's prices, or "".
+    listing: str = ""
+    # Whether that column may give the currency that the broker reports in instead.
+    may_be_reported: bool = False
+    # The value over quantity times price. NaN if one of them is missing.
+    multiple: float = math.nan
+
+    def error(self, problem: str, *, hint: str) -> InputError:
+        return self.section.table.error(problem, hint=hint, row=self.row)
+
+    def incomplete(self) -> InputError:
+        problem = f"this row needs a ticker, and a {self.section.header.cell(self.section.amount)}."
+        return self.error(problem, hint="Complete the row, or remove it.")
 
 
 class LotReader:
-    def __init__(self, table: Table, header: PortfolioHeader) -> None:
-        self._table, self._header = table, header
+    def __init__(self, section: Section, numbers: NumberReader) -> None:
+        """Reads the numbers, whose decimal mark is known once every section's are read."""
+        self._section, self._table, self._kinds = section, section.table, Kinds(section)
+        self._sign = section.value_sign()
         self.warnings: list[str] = []
-        if header.quantity is not None:
-            self.warnings.append(f"{table.source} has values and quantities. The values were used.")
-        # The lines of the rows that stand under a title such as "Short positions".
-        self._titled_short: set[int] = set()
+        self._body = list(self._titled_rows())
+        rows = [row for row, _, _ in self._body]
+        width = max(len(section.header.cells), section.amount + 1)
+        self._table.require_width(rows, width, saved_width=section.header.saved_width)
 
-    def lots(self) -> list[Lot]:
-        table, header = self._table, self._header
-        rows = self._body()
-        table.require_width(rows, len(header.row.cells), saved_width=header.row.saved_width)
-        side = header.side_column(rows)
-        numbers = NumberReader(table)
-        read = numbers.read(Block.of(rows), header.amount)
-        amounts = read.by_mark[numbers.mark()].tolist()
-        lots: list[Lot] = []
-        section = 0
-        for row, amount, sign in zip(rows, amounts, read.signs or [""] * len(rows), strict=True):
-            if self._is_total(row, amount, [lots, lots[section:]]):
-                section = len(lots)
-                continue
-            self._require_whole(row, amount)
-            ticker = table.ticker_in(row, header.ticker)
-            signed = amount if side is None else self._signed(row, side, amount)
-            if signed > 0:
-                self._require_long(row)
-            lots.append(Lot(row, ticker, signed, self._currency(row, sign)))
-        return lots
+        def read(column: int | None) -> Amounts:
+            if column == section.amount:
+                return numbers.read(Block.of(rows), section.amount)
+            cells = ["" if column is None else row.cell(column) for row in rows]
+            kept = [[cell if cell and looks_like_number(cell) else ""] for cell in cells]
+            return numbers.read(Block([row.line for row in rows], kept), 0)
 
-    def _body(self) -> list[Row]:
-        """Without notes, the header again, and totals that have no number."""
-        header, rows, is_short = self._header, [], False
-        for block in self._table.blocks():
-            if block.lines[-1] > _MOST_ROWS:
-                hint = "Check that it is the portfolio, and add up each ticker's rows."
-                raise self._table.error(f"it has more than {_MOST_ROWS:,} rows.", hint=hint)
-            for row in block.rows():
-                if row.line <= header.last_line or row.cells == header.row.cells:
-                    continue
-                if section := _SECTION.fullmatch("".join(row.cells)):
-                    is_short = section[1].lower() == "short"
-                elif self._is_note(row):
-                    is_short = False
-                    note = next(filter(None, row.cells))[:40]
-                    self.warnings.append(f"{self._table.place(row)}: took {note!r} for a note.")
-                elif looks_like_number(row.cell(header.amount)) or not self._says_total(row):
-                    rows.append(row)
-                    if is_short:
-                        self._titled_short.add(row.line)
-        return rows
+        self._amounts = [read(it) for it in (section.value, section.quantity, section.price)]
 
-    def _require_whole(self, row: Row, amount: float) -> None:
-        table, header = self._table, self._header
-        text, following = row.cell(header.amount), header.amount + 1
-        if not row.cell(header.ticker) or math.isnan(amount):
-            problem = f"this row needs a ticker, and a {header.row.cell(header.amount)}."
-            raise table.error(problem, hint="Complete the row, or remove it.", row=row)
-        if abs(amount) > _LARGEST_AMOUNT:
-            problem = f"{text[:40]} is more than {_LARGEST_AMOUNT:g}."
-            raise table.error(problem, hint="Check the amount.", row=row)
-        if (
-            table.separator == ","
-            and _WORDS_HEADING.fullmatch(heading(header.row.cell(following)))
-            and _SPLIT_AMOUNT.fullmatch(both := f"{text},{row.cell(following)}")
+    def lots(self, mark: str) -> Iterator[Lot]:
+        section = self._section
+        numbers = zip(*(each.by_mark[mark].tolist() for each in self._amounts), strict=True)
+        signs = self._amounts[0].signs or [""] * len(self._body)
+        for (row, title, is_short), (value, quantity, price), sign in zip(
+            self._body, numbers, signs, strict=True
         ):
-            hint = "Leave out thousands separators, or put quotes around the amount."
-            raise table.error(f"{both} could be one amount, or two cells.", hint=hint, row=row)
+            in_shares, label = math.isnan(value), row.cell(section.ticker)
+            amount = quantity if in_shares else value
+            lot = Lot(section, row, "", amount, in_shares, self._says_total(row))
+            if not lot.is_total:
+                if not (
+                    is_missing(label) and label.upper() not in ("NA", "NAN")
+                ) and not looks_like_date(label):
+                    lot.ticker = self._table.ticker_in(row, section.ticker)
+                lot.multiple = abs(value / (quantity * price)) if quantity * price else math.nan
+                self._set_currency(lot, sign)
+                if amount or abs(quantity) > 0:
+                    lot.is_cash = self._kinds.is_cash(row, lot.ticker, title, price, lot.multiple)
+                if lot.is_cash and not lot.sign:
+                    lot.sign = next(
+                        filter(is_sign, re.findall("[A-Z]{3}", lot.ticker)), lot.listing
+                    )
+                self._require_whole(lot)
+                self._set_side(lot, is_short, quantity)
+            yield lot
 
-    def _require_long(self, row: Row) -> None:
-        """Some statements give every value as a positive one."""
-        column = self._header.quantity
-        if row.line in self._titled_short:
-            why = "stands among the short positions"
-        elif column is not None and re.match(r"[-(\u2212]\s*[.,]?\d", row.cell(column)):
-            why = "has a negative quantity"
-        else:
-            return
-        raise self._table.error(
-            f"this row {why}, and a positive {self._header.row.cell(self._header.amount)}.",
-            hint="Give short positions a minus sign.",
-            row=row,
-        )
+    def _titled_rows(self) -> Iterator[tuple[Row, str, bool]]:
+        """Each with the kind of asset that a title gives it, and whether it is under `Short`."""
+        section, title, is_short = self._section, "", False
+        above = [row for row in section.titles[-1:] if len(row.cells) == 1]
+        for row in [*above, *section.rows[section.units is not None :]]:
+            text = " ".join(filter(None, row.cells))
+            if found := _SECTION.fullmatch(text):
+                is_short = found[1].lower() == "short"
+            elif row in above or self._is_note(row):
+                is_short, title = False, text if is_kind_title(text) else ""
+                if re.fullmatch(r"[A-Z0-9]+ [A-Z]{2} Equity", text) and row not in above:
+                    raise Lot(section, row, "", 0, False, False).incomplete()
+                if re.fullmatch(r"\S+( \S+){,3}", text) and not (
+                    title or row in above or _ACCOUNT.fullmatch(text)
+                ):
+                    self.warnings.append(
+                        f"{self._table.place(row)}: took {text[:40]!r} for a note."
+                    )
+            elif looks_like_number(row.cell(section.amount)) or not self._says_total(row):
+                yield row, title, is_short
 
     def _is_note(self, row: Row) -> bool:
-        """Words on a line of their own, such as a section's title or a broker's footer."""
-        [text, *others] = filter(None, row.cells)
-        is_ticker = is_symbol(text) and len(text.split()) <= 2
-        return not (others or is_ticker or looks_like_number(text) or self._says_total(row))
+        """Words with no amount, such as a title, an account's name or a broker's footer."""
+        section = self._section
+        label = row.cell(section.ticker) if len(row.cells) > 1 else row.cells[0]
+        if _ACCOUNT.fullmatch(label) and not _TOTAL.fullmatch(label):
+            return True
+        amounts = [row.cell(c) for c in (section.value, section.quantity) if c is not None]
+        if len(row.cells) > 1 and any(re.match(r"\W*\d[\d.,]*\W*$", cell) for cell in amounts):
+            return False
+        is_ticker = is_symbol(label) and len(label.split()) <= 2 and not is_kind_title(label)
+        is_ticker &= label.isupper() or label.islower() or (label.isdigit() and len(label) < 7)
+        return not (is_ticker or any(map(looks_like_number, amounts)) or self._says_total(row))
 
     def _says_total(self, row: Row) -> bool:
-        if label := row.cell(self._header.ticker):
+        if not is_missing(label := row.cell(self._section.ticker)) or label.isalpha():
             return _TOTAL.fullmatch(label) is not None
-        return any(
-            heading(cell) in ("total", "totals", "subtotal", "grandtotal") for cell in row.cells
-        )
+        return any(_TOTAL.fullmatch(cell) and "return" not in cell.lower() for cell in row.cells)
 
-    def _is_total(self, row: Row, amount: float, sections: list[list[Lot]]) -> bool:
-        """SUM is a ticker, and a blank may be one that is missing, so those must add up."""
-        says_total = self._says_total(row)
-        if not says_total and heading(row.cell(self._header.ticker)) not in ("", "sum"):
-            return False
-        sums = [(math.fsum(lot.amount for lot in lots), len(lots)) for lots in sections]
-        # Each amount may have been rounded to the unit.
-        adds_up = any(abs(amount - total) <= 0.5 * n + 0.01 for total, n in sums if n)
-        if says_total and not adds_up and len({lot.sign for lot in sections[0]}) != 1:
-            self.warnings.append(f"{self._table.place(row)}: took this row for a total.")
-        elif says_total and not adds_up:
-            self.warnings.append(
-                f"{self._table.place(row)}: the total is {amount:,.2f}, and the rows above it add "
-                f"up to {sums[0][0]:,.2f}. The rows were used."
-            )
-        is_ticker = row.cell(self._header.ticker) == "SUM" and len(sections[0]) < 2
-        return says_total or (adds_up and not is_ticker)
+    def _require_whole(self, lot: Lot) -> None:
+        section = self._section
+        text, following = lot.row.cell(section.amount), section.amount + 1
+        if math.isnan(lot.amount):
+            raise lot.incomplete()
+        if abs(lot.amount) > _LARGEST_AMOUNT:
+            problem = f"{text[:40]} is more than {_LARGEST_AMOUNT:g}."
+            raise lot.error(problem, hint="Check the amount.")
+        if (
+            self._table.separator == ","
+            and _WORDS_HEADING.fullmatch(heading(section.header.cell(following)))
+            and _SPLIT_AMOUNT.fullmatch(both := f"{text},{lot.row.cell(following)}")
+        ):
+            hint = "Leave out thousands separators, or put quotes around the amount."
+            raise lot.error(f"{both} could be one amount, or two cells.", hint=hint)
 
-    def _signed(self, row: Row, column: int, amount: float) -> float:
-        side = heading(row.cell(column))
+    def _set_side(self, lot: Lot, is_titled_short: bool, quantity: float) -> None:
+        """Some statements give every value as a positive one."""
+        header, column = self._section.header, self._section.side
+        side = "" if column is None else heading(lot.row.cell(column))
         if side in _SHORT:
-            return -abs(amount)
-        if not side or (side in _LONG and amount >= 0):
-            return amount
-        raise self._table.error(
-            f"the column {self._header.row.cell(column)} says {row.cell(column)!r} of {amount:g}.",
-            hint="Write Long or Short there, or remove it and give short positions a minus sign.",
-            row=row,
-        )
+            lot.amount = -abs(lot.amount)
+        elif column is not None and side and (side not in _LONG or lot.amount < 0):
+            raise lot.error(
+                f"{header.cell(column)} says {lot.row.cell(column)!r} of {lot.amount:g}.",
+                hint="Write Long or Short there, or give short positions a minus sign instead.",
+            )
+        elif lot.amount > 0 and not lot.is_cash and (is_titled_short or quantity < 0):
+            why = (
+                "stands among the short positions" if is_titled_short else "has a negative quantity"
+            )
+            raise lot.error(
+                f"this row {why}, and a positive {header.cell(self._section.amount)}.",
+                hint="Give short positions a minus sign.",
+            )
 
-    def _currency(self, row: Row, in_cell: str) -> str:
-        """Beside `Value (USD)`, a currency column is about the listing and not the amount."""
-        header, table = self._header, self._table
-        signs = [in_cell, header.sign]
-        if header.currency is not None and not is_missing(text := row.cell(header.currency)):
-            if (in_column := sign_written(text)) is None:
-                raise table.misfit(row, header.currency, "a currency", hint=CURRENCY_HINT)
-            if header.sign and not may_mean(header.sign, in_column) and not is_shared(header.sign):
-                self.warnings.append(
-                    f"{table.place()}: took every amount for {header.sign}, as its heading says, "
-                    f"whatever the column {header.row.cell(header.currency)} says."
-                )
-            else:
-                signs.append(in_column)
+    def _set_currency(self, lot: Lot, in_cell: str) -> None:
+        """Beside `Value (USD)`, a currency column is about the listing and not the value."""
+        section = self._section
+        in_column = self._currency_in(lot.row, section.currency)
+        of_prices = self._currency_in(lot.row, section.listing_currency)
+        lot.listing = of_prices or in_column
+        is_pence = whole_unit(lot.listing)[0] == "GBP" or lot.ticker.endswith(".L")
+        if is_pence and abs(lot.multiple - 0.01) < 0.0001:
+            lot.multiple, lot.listing, in_column = 1, "GBp", whole_unit(in_column)[0]
+        signs = [in_cell, self._sign]
+        if not self._sign or (is_shared(self._sign) and agreed_sign([self._sign, in_column])):
+            signs.append(in_column)
         if (sign := agreed_sign(signs)) is None:
-            raise mixed_currencies(table, "this row", signs, row)
+            raise mixed_currencies(self._table, "this row", signs, lot.row)
+        lot.sign = sign
+        is_borne_out = of_prices or lot.in_shares or self._sign or lot.multiple > 0
+        lot.may_be_reported = lot.listing == sign and not is_borne_out
+
+    def _currency_in(self, row: Row, column: int | None) -> str:
+        if column is None or is_missing(row.cell(column)):
+            return ""
+        if (sign := sign_written(row.cell(column))) is None:
+            raise self._table.misfit(row, column, "a currency", hint=CURRENCY_HINT)
         return sign
 
 

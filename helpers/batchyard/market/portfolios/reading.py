@@ -1,30 +1,51 @@
-"""The portfolio file: `ticker,value` or `ticker,quantity`."""
+"""The portfolio file: `ticker,value`, `ticker,quantity`, or a broker's export."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from batchyard.market.portfolios.header import find_header
+from batchyard.market.portfolios.header import is_header
 from batchyard.market.portfolios.lots import Lot, LotReader, mixed_currencies
-from batchyard.market.tables.currency_signs import is_shared
+from batchyard.market.portfolios.statement import Statement
+from batchyard.market.portfolios.sums import without_details, without_totals
+from batchyard.market.tables.currency_signs import agreed_sign, is_shared, is_sign
+from batchyard.market.tables.headings import heading
+from batchyard.market.tables.numbers import NumberReader, looks_like_number
+from batchyard.market.tables.rows import Block
 from batchyard.market.tables.table import Table, only_table, read_tables
+from batchyard.wording import listed
 
 DEFAULT_VALUE = 1_000_000
+_AS_OF = "(asof|asat|position|report|valuation|business|snapshot|cob|holdings?)?(date)?|datum|fecha"
+_DATE = re.compile(r"\b\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b")
+_CASH_BALANCE = ("endingcash", "closingcash", "cashbalance", "endingcashbalance")
 
 
 @dataclass(frozen=True)
 class Portfolio:
-    # Ticker to money, or to shares if `in_shares`. Negative is short.
-    amounts: dict[str, float]
-    in_shares: bool = False
-    warnings: tuple[str, ...] = ()
-    # Ticker to the currency that the file gives for its row, if it gives one.
+    # By ticker: money, and shares. Negative is short.
+    values: Mapping[str, float] = field(default_factory=dict)
+    quantities: Mapping[str, float] = field(default_factory=dict)
+    # By currency, which is "" if the file names none.
+    cash: Mapping[str, float] = field(default_factory=dict)
+    # By ticker, where the file says: the currency of its value, and that of its prices.
     currencies: Mapping[str, str] = field(default_factory=dict)
+    listings: Mapping[str, str] = field(default_factory=dict)
+    # By ticker: a currency column's, where it is the value's and may or may not be the prices'.
+    row_currencies: Mapping[str, str] = field(default_factory=dict)
+    # A sign on its amounts that several currencies share, such as $.
+    sign: str = ""
+    warnings: tuple[str, ...] = ()
     # Source to the SHA-256 of its bytes.
     hashes: dict[str, str] = field(default_factory=dict)
-    # With no `currencies`: a sign on its amounts that several currencies share, such as $.
-    sign: str = ""
+
+    @property
+    def tickers(self) -> list[str]:
+        """Of the positions that are open."""
+        amounts = [*self.values.items(), *self.quantities.items()]
+        return list(dict.fromkeys(ticker for ticker, amount in amounts if amount))
 
 
 def equal_weights(tickers: Iterable[str]) -> Portfolio:
@@ -41,47 +62,123 @@ def read_portfolio(path: Path) -> Portfolio:
 
 
 def holds_portfolio(table: Table) -> bool:
-    return find_header(table) is not None
+    return any(map(is_header, table.top))
 
 
 def portfolio_in(table: Table) -> Portfolio:
-    if (header := find_header(table)) is None:
-        raise table.error(
-            "no header says whether its amounts are money or shares.",
-            hint="Start the file with the line `ticker,value` or `ticker,quantity`.",
-        )
-    reader = LotReader(table, header)
-    lots = reader.lots()
-    positions: dict[str, float] = {}
+    statement, numbers = Statement(table), NumberReader(table)
+    readers = [LotReader(section, numbers) for section in statement.sections]
+    warnings = [warning for reader in readers for warning in reader.warnings]
+    mark = numbers.mark()
+    lots = without_details([lot for reader in readers for lot in reader.lots(mark)])
+    _require_one_date(statement, lots)
+    _mind_converted_values([lot for lot in lots if lot.ticker])
+    lots = without_totals(lots, warnings)
+    if not any(lot.is_cash for lot in lots):
+        lots += _cash_balances(statement, numbers)
+    sign = _shared_sign(table, lots)
+    values, quantities, cash = (defaultdict[str, float](float) for _ in range(3))
     for lot in lots:
-        positions[lot.ticker] = positions.get(lot.ticker, 0) + lot.amount
-    if not any(positions.values()):
-        raise table.error("it has no positions.", hint="Add a row such as AAPL,1000.")
-    counts = Counter(lot.ticker for lot in lots)
-    added = [f"{t}: added up its {n} rows in {table.source}." for t, n in counts.items() if n > 1]
-    return Portfolio(
-        positions,
-        header.in_shares,
-        tuple(dict.fromkeys(added + reader.warnings)),
-        _currencies(table, lots),
+        if lot.is_cash:
+            cash["" if is_shared(lot.sign) else lot.sign] += lot.amount
+        else:
+            (quantities if lot.in_shares else values)[lot.ticker] += lot.amount
+    shares = [lot for lot in lots if not lot.is_cash]
+    counts = Counter(lot.ticker for lot in shares)
+    warnings += [
+        f"{t}: added up its {n} rows in {table.source}." for t, n in counts.items() if n > 1
+    ]
+    named = [lot for lot in shares if lot.listing]
+    portfolio = Portfolio(
+        dict(values),
+        dict(quantities),
+        dict(cash),
+        _by_ticker(table, [(lot, lot.sign) for lot in shares if not lot.in_shares]),
+        _by_ticker(table, [(it, it.listing) for it in named if not it.may_be_reported]),
+        _by_ticker(table, [(it, it.listing) for it in named if it.may_be_reported]),
+        sign,
+        tuple(dict.fromkeys(warnings)),
         {table.source: table.sha256},
-        next((lot.sign for lot in lots if is_shared(lot.sign)), ""),
     )
+    if not portfolio.tickers and not any(cash[code] for code in cash if code):
+        raise table.error("it has no positions.", hint="Add a row such as AAPL,1000.")
+    return portfolio
 
 
-def _currencies(table: Table, lots: list[Lot]) -> dict[str, str]:
+def _require_one_date(statement: Statement, lots: list[Lot]) -> None:
+    columns = {it: [c for c in it.columns(_AS_OF) if it.names[c]] for it in statement.sections}
+    in_rows = (lot.row.cell(c) for lot in lots if lot.ticker for c in columns[lot.section])
+    notes = (row for it in statement.sections for row in (*it.titles, *it.rows))
+    titles = (row.cells[0] for row in notes if len(row.cells) == 1)
+    in_titles = (
+        day
+        for title in titles
+        if re.search("(?i)as (of|at)|^[\\d./-]+$", title)
+        for day in _DATE.findall(title)
+    )
+    for found in ({re.sub(r"[ T]\d\d?:.*", "", cell) for cell in in_rows}, set(in_titles)):
+        if len(dates := sorted(filter(re.compile(r".*\d").match, found))) > 1:
+            raise statement.table.error(
+                f"it has positions, or transactions, of several dates: {listed(dates, 4)}.",
+                hint="Keep one date's rows. If these are the days on which lots were bought, head "
+                "their column `Date acquired`.",
+            )
+
+
+def _mind_converted_values(lots: list[Lot]) -> None:
+    """A value that is not quantity times price, by one factor for each currency, is converted."""
+    multiples: defaultdict[str, list[float]] = defaultdict(list)
+    for lot in lots:
+        if lot.multiple > 0 and lot.sign and lot.sign == lot.listing and not lot.is_cash:
+            multiples[lot.sign].append(lot.multiple)
+    own = [sign for sign, each in multiples.items() if abs(each[0] - 1) < 0.005]
+    is_even = all(max(each) < 1.01 * min(each) for each in multiples.values())
+    is_base = any(
+        "base" in it.header.cell(it.amount).lower() for it in {lot.section for lot in lots}
+    )
+    if not (is_even and len(own) < len(multiples)) and not (
+        is_base and any(lot.listing for lot in lots)
+    ):
+        return
+    if len(own) != 1:
+        raise next(lot for lot in lots if lot.listing and lot.listing not in own).error(
+            "its value seems to be converted from the row's currency, and nothing says into which.",
+            hint="Put the values' currency in their heading, as in `Value (USD)`.",
+        )
+    for lot in lots:
+        lot.sign = own[0]
+
+
+def _cash_balances(statement: Statement, numbers: NumberReader) -> Iterator[Lot]:
+    """From a statement's report on cash: each currency's balance, or else their sum."""
+    rows = [(row, [heading(cell) for cell in row.cells]) for row in statement.other_rows]
+    base = next((row.cells[-1] for row, names in rows if "basecurrency" in names), "")
+    balances = []
+    for row, names in rows:
+        column = next((c for c, cell in enumerate(row.cells) if looks_like_number(cell)), None)
+        if column and not set(names[:column]).isdisjoint(_CASH_BALANCE):
+            read = numbers.read(Block.of([row]), column)
+            sign = agreed_sign(filter(is_sign, [*row.cells[:column], *(read.signs or ())]))
+            balances.append((row, float(read.by_mark[numbers.mark()][0]), sign))
+    for row, amount, sign in [it for it in balances if it[2]] or balances:
+        sign = sign or base * is_sign(base)
+        yield Lot(statement.sections[0], row, "", amount, False, False, True, sign)
+
+
+def _shared_sign(table: Table, lots: list[Lot]) -> str:
     signs = {lot.sign for lot in lots} - {""}
-    if len(signs) > 1 and (sign := min(filter(is_shared, signs), default=None)):
-        row = next(lot.row for lot in lots if lot.sign == sign)
-        raise table.error(
+    sign = min(filter(is_shared, signs), default="")
+    if sign and agreed_sign(signs) is None:
+        raise next(lot for lot in lots if lot.sign == sign).error(
             f"it mixes the currencies {', '.join(sorted(signs))}, and {sign} could be several.",
             hint="Add a currency column, with codes such as USD.",
-            row=row,
         )
+    return sign
+
+
+def _by_ticker(table: Table, signs: list[tuple[Lot, str]]) -> dict[str, str]:
     found: dict[str, str] = {}
-    for lot in lots:
-        if found.setdefault(lot.ticker, lot.sign) != lot.sign:
-            raise mixed_currencies(
-                table, lot.ticker, [found[lot.ticker] or "none", lot.sign or "none"], lot.row
-            )
+    for lot, sign in signs:
+        if (first := found.setdefault(lot.ticker, sign)) != sign:
+            raise mixed_currencies(table, lot.ticker, [first or "none", sign or "none"], lot.row)
     return {ticker: sign for ticker, sign in found.items() if sign and not is_shared(sign)}

@@ -63,7 +63,9 @@ class DatedRows:
             for listing in layout.listings
             if layout.header.dates_for(listing.adjusted) == date_column
         ]
-        columns = sorted({c for listing in self.listings for c in (listing.adjusted, listing.raw)})
+        columns = sorted(
+            {c for it in self.listings for c in (it.adjusted, it.raw, it.factor) if c is not None}
+        )
         # Under each decimal mark that may be the file's.
         self._values = {c: {mark: _Growing(np.float64) for mark in ".,"} for c in columns}
         self._readings, self._lines = _Growing(READING), _Growing(np.int32)

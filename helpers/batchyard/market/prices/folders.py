@@ -8,8 +8,8 @@ from batchyard_jobs.errors import InputError
 from batchyard_jobs.limits import refuse_stream
 from batchyard_jobs.store import Store, is_url
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
-_UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".gz", ".zip")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+_UNREAD_SUFFIXES = (".xlsb", ".numbers", ".parquet", ".gz", ".zip")
 
 
 def is_price_file(name: str) -> bool:
@@ -32,7 +32,7 @@ def files_at(path: Path) -> tuple[list[Path], list[str]]:
     warnings = unread_warnings(place, names)
     if not (files := [path / name for name in names if is_price_file(name)]):
         raise InputError(
-            f"The folder {place} has no CSV or .xlsx files.",
+            f"The folder {place} has no CSV files or workbooks.",
             hint=" ".join(["Name the price files' folder.", *warnings]),
         )
     for file in files:

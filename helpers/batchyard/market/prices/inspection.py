@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from batchyard.market import checks
-from batchyard.market.series import Series
+from batchyard.market.series import Days, Series
+from batchyard.wording import listed
 
 # The longest median gap, in calendar days, for each name.
-_SPACINGS = {"daily": checks.DAILY_MEDIAN_GAP, "weekly": 10, "monthly": 45, "quarterly": 120}
+_SPACINGS = {"daily": 3, "weekly": 10, "monthly": 45, "quarterly": 120}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +59,7 @@ def _summary(series: Series, earliest: date, latest: date) -> Summary:
             "first_close": float(closes[0]),
             "last_close": float(closes[-1]),
             "last_raw_close": None if np.isnan(raw[-1]) else float(raw[-1]),
-            "spacing": None if gap is None else _spacing(gap),
+            "spacing": None if gap is None else _spacing(days),
             "median_gap_days": gap,
             "biggest_move": move and move.size,
             "biggest_move_date": move and move.day,
@@ -76,7 +77,10 @@ def _summary(series: Series, earliest: date, latest: date) -> Summary:
     )
 
 
-def _spacing(gap: float) -> str:
+def _spacing(days: Days) -> str:
+    gap = checks.median_gap(days) or 0
+    if gap <= _SPACINGS["daily"] and not checks.is_daily(days):
+        return "sparse"
     return next((name for name, longest in _SPACINGS.items() if gap <= longest), "yearly")
 
 
@@ -85,11 +89,11 @@ def _doubts(series: Series, earliest: date, latest: date) -> Iterator[str]:
     if not len(days):
         yield f"{ticker}: has no prices."
         return
-    if not checks.is_daily(days):
-        gap = checks.median_gap(days) or 0
+    if (spacing := _spacing(days)) != "daily":
+        gap = checks.days_apart(days) if spacing == "sparse" else checks.median_gap(days)
         yield (
-            f"{ticker}: the prices are {_spacing(gap)}, {gap:g} days apart. A risk run needs "
-            "daily ones, and refuses these."
+            f"{ticker}: the prices are {spacing}, {gap:.3g} days apart. A risk run needs daily "
+            "ones."
         )
         return
     if len(days) < checks.FEWEST_CLOSES:
@@ -98,9 +102,10 @@ def _doubts(series: Series, earliest: date, latest: date) -> Iterator[str]:
             f"{checks.FEWEST_CLOSES} closes that it needs."
         )
     if moves := checks.jumps(days, closes):
-        yield checks.jump_warning(ticker, moves)
+        named = listed([f"{move.size:+.0%} on {move.day}" for move in moves])
+        yield f"{ticker}: moved {named}. Check for a split or an error."
     if still := checks.standstill(days, closes):
-        yield checks.standstill_warning(ticker, still)
+        yield f"{ticker}: the price did not move for {still.days} days from {still.start}."
     gaps = np.diff(days).astype(np.int64)
     if len(gaps) and gaps.max() > checks.LONGEST_HOLIDAY:
         yield f"{ticker}: no prices for {gaps.max()} days after {days[gaps.argmax()]}."

@@ -12,6 +12,7 @@ from batchyard.market.tables.headings import (
     CURRENCIES,
     NAMES,
     OTHER_FIELDS,
+    SPLIT_FACTORS,
     TICKERS,
     column_named,
     field_of,
@@ -52,6 +53,8 @@ class Listing:
     raw_heading: str
     # What the header says of the currency.
     signs: tuple[str, ...] = ()
+    # Holds what `adjusted` is still to be divided by.
+    factor: int | None = None
 
 
 @dataclass(frozen=True)
@@ -181,7 +184,9 @@ class _Finder:
             raise self._header.no_closes(fields, f"{self._wanted} for {ticker}")
         first, last = fields.cell(found[0]), fields.cell(found[-1])
         signs = split_heading(first)[1], split_heading(last)[1]
-        return Listing(ticker, found[0], found[-1], first, last, signs)
+        factor = column_named(table, fields, SPLIT_FACTORS, among)
+        is_raw = field_of(first) not in ADJUSTED
+        return Listing(ticker, found[0], found[-1], first, last, signs, factor if is_raw else None)
 
     def _wide(self) -> PriceLayout:
         row = wide_layout.ticker_row(self._header)

@@ -33,7 +33,7 @@ _GENERAL_SHEET = re.compile(
 
 
 def read_prices(
-    paths: Iterable[Path],
+    paths: Iterable[Path | Table],
     *,
     portfolio: Path | None = None,
     columns: Columns = ANY_COLUMNS,
@@ -45,12 +45,15 @@ def read_prices(
     """
     files: dict[str, Path] = {}
     warnings: list[str] = []
+    parts = []
     for path in paths:
+        if isinstance(path, Table):
+            parts += _file_series([path], columns, ticker)
+            continue
         listed, unread = files_at(path)
         files |= {os.path.realpath(file): file for file in listed}
         warnings += unread
     book = os.path.realpath(portfolio) if portfolio else None
-    parts = []
     for real_path, file in files.items():
         tables = read_tables(file)
         if real_path == book and len(files) + len(tables) > 2:
@@ -78,7 +81,7 @@ def stored_prices(store: Store, *, columns: Columns = ANY_COLUMNS) -> dict[str, 
         found = _file_series(read_tables(file), columns)
         parts += _recorded(found, file) if record_name(name) in present else found
     if warnings and not parts:
-        raise InputError(f"{store.locate()} has no CSV or .xlsx files.", hint=warnings[0])
+        raise InputError(f"{store.locate()} has no CSV files or workbooks.", hint=warnings[0])
     return _combined(parts, warnings)
 
 

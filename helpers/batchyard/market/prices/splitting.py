@@ -16,7 +16,7 @@ from batchyard.market.tables.currency_signs import (
     is_shared,
     sign_written,
 )
-from batchyard.market.tables.headings import TICKERS, heading, is_symbol
+from batchyard.market.tables.headings import CRSP_CLOSES, TICKERS, heading, is_symbol
 from batchyard.market.tables.numbers import is_missing
 from batchyard.market.tables.rows import Row
 from batchyard.market.tables.table import is_usable_ticker, ticker_of
@@ -78,6 +78,13 @@ class _Splitter:
             adjusted = raw = self._rows.take_values(listing.adjusted, self._mark)
             if listing.raw != listing.adjusted:
                 raw = self._rows.take_values(listing.raw, self._mark)
+            # In a wide file, PRC would be a ticker.
+            is_field = listing.ticker != listing.adjusted_heading
+            if is_field and heading(listing.adjusted_heading) in CRSP_CLOSES:
+                adjusted = raw = np.where(raw == 0, np.nan, np.abs(raw))
+            if listing.factor is not None:
+                factors = self._rows.take_values(listing.factor, self._mark)
+                adjusted = adjusted / np.where(factors > 0, factors, np.nan)
             for ticker, indexes in self._groups(listing, adjusted):
                 series = Series(
                     ticker or unnamed,

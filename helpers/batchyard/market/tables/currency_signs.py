@@ -26,6 +26,7 @@ _SHARED = {
     "kr": {"SEK", "NOK", "DKK", "ISK"},
     "Rs": {"INR", "PKR", "LKR"},
 }
+HUNDREDTHS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
 _NAMES = {"euro": "EUR", "us dollar": "USD", "us dollars": "USD", "yen": "JPY", "pence": "GBp"}
 _ANY = "|".join(map(re.escape, sorted([*_EXACT, *_SHARED], key=len, reverse=True)))
 SIGN = re.compile(rf"(?<![A-Za-z])({_ANY})(?![A-Za-z])(?:(?<=kr|Rs)\.)?")
@@ -43,6 +44,11 @@ def is_shared(sign: str) -> bool:
 
 def may_mean(sign: str, currency: str) -> bool:
     return currency in _SHARED.get(sign, {_EXACT.get(sign, sign)})
+
+
+def whole_unit(code: str) -> tuple[str, float]:
+    """The currency, and what one `code` is in it."""
+    return (HUNDREDTHS[code], 0.01) if code in HUNDREDTHS else (code, 1.0)
 
 
 def sign_written(cell: str) -> str | None:
@@ -63,13 +69,6 @@ def split_heading(cell: str) -> tuple[str, str]:
         if is_sign(sign) or (sign.islower() and sign.upper() in _EXACT):
             return found[1], sign_written(sign) or ""
     return cell, ""
-
-
-def sign_in_format(number_format: str) -> str:
-    """From a spreadsheet's number format, such as `#,##0.00 [$€-407]`."""
-    text = re.sub(r"\[\$([^]-]*)[^]]*]|\[[^]]*]|[_*].", r" \1 ", number_format.split(";")[0])
-    found = SIGN.search(re.sub(r'["\\]', "", text))
-    return found[1] if found else ""
 
 
 def agreed_sign(signs: Iterable[str]) -> str | None:

@@ -23,36 +23,41 @@ def letters_of(text: str) -> str:
     return "".join(character for character in plain if character.isalnum())
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
     return tuple(map(letters_of, text.split()))
 
 
-TICKERS = _words("ticker symbol tickersymbol tickers symbols tic sym symbole simbolo")
+TICKERS = words("ticker symbol tickersymbol tickers symbols tic sym symbole simbolo")
 # These name the instrument only where nothing better does.
-NAMES = _words(
+NAMES = words(
     "stock stockcode securitycode code ric instrument security secid asset variable isin wkn "
     "cusip sedol permno name company"
 )
-DATES = _words(
-    "date datetime tradedate tradingdate pricedate datadate asofdate dates timestamp datum data "
-    "fecha dato tarih дата 日付 日期 날짜 day time"
+DATES = words(
+    "date datetime tradedate tradingdate pricedate datadate dlycaldt asofdate dates timestamp "
+    "datum data fecha dato tarih дата 日付 日期 날짜 day time"
 )
-CURRENCIES = _words("currency ccy curr crncy currencycode wahrung devise moneda valuta waluta")
+CURRENCIES = words("currency ccy curr crncy currencycode wahrung devise moneda valuta waluta")
 # Whole headings. A substring would also match "Previous Close".
-ADJUSTED = _words(
+ADJUSTED = words(
     "adjclose adjustedclose closeadj closeadjusted adjcloseprice adjustedcloseprice "
     "adjustedclosingprice adjusted adjprice adjustedprice 調整後終値"
 )
-CLOSES = _words(
+CLOSES = words(
     "close closeprice closingprice closingvalue closelast pxlast closeunadj closeunadjusted "
     "unadjustedclose schlusskurs schluss zamkniecie cloture cierre chiusura fechamento "
     "slotkoers slutkurs sluttkurs kapan\u0131s закрытие 終値 收盘 收盘价 종가 settle settlement "
-    "price last lastprice zuletzt dernier ultimo kurs preis prix cours precio prezzo nav"
+    "price last lastprice zuletzt dernier ultimo kurs preis prix cours precio prezzo nav "
+    "prc dlyprc prccd"
 )
-OTHER_FIELDS = _words(
+# CRSP gives a day with no trade as the negative of the quotes' middle, and one with none as 0.
+CRSP_CLOSES = words("prc dlyprc")
+# What CRSP's and Compustat's closes are divided by, to adjust them for splits.
+SPLIT_FACTORS = words("cfacpr dlycumfacpr ajexdi")
+OTHER_FIELDS = words(
     "open high low volume vol return returns logreturn change value bid ask vwap dividends "
     "stocksplits turnover weight quantity openprice highprice lowprice prevclose previousclose "
-    "pxopen pxhigh pxlow pxvolume"
+    "pxopen pxhigh pxlow pxvolume permno ret retx shrout cfacpr"
 )
 # Alpha Vantage numbers its headings, and a table copied from Yahoo has their tooltips.
 _DECORATION = re.compile(r"^\d\. |\s*(Adjusted close|Close) price adjusted for .*")

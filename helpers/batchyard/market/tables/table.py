@@ -14,10 +14,9 @@ from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store, is_url, read_object
 
-_SAVE_AS = "Save its table as CSV, or as an .xlsx workbook with no password."
+_SAVE_AS = "Save its table as CSV, or as an .xlsx workbook."
 _UNPACK = "Unpack it, and give the CSV file."
 _OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": ("an old .xls workbook, or one with a password", _SAVE_AS),
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": ("a compressed file", _UNPACK),
     rb"PAR1[\0-\x1f]": ("a Parquet file", _SAVE_AS),
     rb"%PDF-": ("a PDF document", _SAVE_AS),
@@ -127,13 +126,13 @@ def read_tables(path: Path) -> list[Table]:
 def parse_tables(content: bytes, *, source: str) -> list[Table]:
     for signature, (what, hint) in _OTHER_FORMATS.items():
         if re.match(signature, content):
-            raise InputError(f"{source} is {what}, and not CSV or .xlsx.", hint=hint)
+            raise InputError(f"{source} is {what}, and not CSV or a workbook.", hint=hint)
     sha256 = hashlib.sha256(content).hexdigest()
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from batchyard.market.tables.workbook import visible_sheets
 
         sheets = visible_sheets(content, source)
-        tables = [Table(source, "", sheet.blocks, sha256, sheet.name) for sheet in sheets]
+        tables = [Table(source, "", sheet.blocks, sha256, sheet.cells.name) for sheet in sheets]
     else:
         text = DelimitedText(content, source)
         tables = [Table(source, text.separator, text.blocks, sha256)]
