@@ -65,7 +65,8 @@ def test_es_is_less_than_twice_var(seed):
     assert 0 < found.var < found.es < 2 * found.var
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# In the last two, a split would make the position a hedge of several times its worth.
+@pytest.mark.parametrize("seed", [*SEEDS, 58, 127])
 def test_a_long_position_of_one_percent_moves_var_by_less_than_its_worth(seed):
     book, given, other = random_book(seed)
     day, closes = np.arange(len(other.days)), other.adjusted

@@ -26,8 +26,8 @@ _USUAL_DAYS = 60
 # A ticker may move this many times as far as the market.
 _LARGEST_BETA = 2
 _MARKET_TICKERS = 50
-# The change in VaR 99%, and in ES 99%, that stops a run.
-_MATTERS = np.array([0.1, 0.25])
+# The changes at 99% that stop a run: in VaR, in ES, and in VaR through a hedge that is too good.
+_MATTERS = np.array([0.1, 0.25, 0.01])
 _PATHS, _LONGEST_HORIZON, _MOST_TRIED = 50_000, 20, 12
 
 
@@ -100,17 +100,20 @@ def require_harmless(
     """`doubts` has the weightiest first."""
     as_given = _figures(inputs, settings)
 
-    def change(some: list[Doubt]) -> np.ndarray:
+    def changes(some: list[Doubt]) -> np.ndarray:
+        """In VaR and ES, and in VaR again if it fell by more than those positions could hedge."""
         corrected = _figures(without(some), settings)
-        changes: np.ndarray = np.abs(as_given - corrected) / np.maximum(np.abs(corrected), 1e-9)
-        return changes
+        shares = np.abs(as_given - corrected) / np.maximum(np.abs(corrected), 1e-9)
+        worth = sum(abs(inputs.positions.get(t, math.inf)) for t in {it.ticker for it in some})
+        return np.append(shares, shares[0] * (corrected[0] - as_given[0] > worth / 2))
 
-    if ((together := change(doubts)) <= _MATTERS).all():
+    if ((together := changes(doubts)) <= _MATTERS).all():
         return
-    alone = {doubt: (change([doubt]) / _MATTERS).max() for doubt in doubts[:_MOST_TRIED]}
+    alone = {doubt: (changes([doubt]) / _MATTERS).max() for doubt in doubts[:_MOST_TRIED]}
     named = [doubt for doubt, size in alone.items() if size > 1]
     named = named or [doubt for doubt, size in alone.items() if size > 0.1] or list(alone)
-    figure, size = ("VaR", together[0]) if together[0] > _MATTERS[0] else ("ES", together[1])
+    first = int((together > _MATTERS).argmax())
+    figure, size = "ES" if first == 1 else "VaR", together[first]
     lines = ", ".join(f"`{doubt.line}`" for doubt in named)
     raise InputError(
         f"{listed(list(map(str, named)))}: the market does not explain that, so it may be a split "
