@@ -88,6 +88,7 @@ def test_an_exchange_rate_is_checked_too():
     [
         "ticker,date,correction\nA,2022-04-06,split 2:1\nZ,2022-01-03,drop\nA,1999-01-04,split 3:1",
         "# From the issuer\na; 06.04.2022; Split 2-for-1; a note\n",
+        "Our corrections\n\nCorrection,Symbol,Date\nsplit 2:1,A,2022-04-06\n",
         "A,2022-04-06,split 2/1\nA,2022-04-06,split 4:2\n",
     ],
 )

@@ -101,6 +101,9 @@ def test_one_heading_may_span_a_currency_and_an_amount():
         "ticker,quantity,price,value\nCASH,1,5,5",
         "ticker,type,value\nUSD,Equity,5",
         "ticker,value\nCOP,5",
+        "Code,Units,Price (pence),Value (£)\nVOD,5,100,5",
+        "Instrument,Qty,Trade Price,Value\nAAA,1,4,5",
+        "company,ticker,value\nAlpha,AAA,5\nGOVT CASH FUND,,9",
         "ticker,value\nCL=F,5",
     ],
 )
@@ -112,6 +115,7 @@ def test_a_share_or_an_exposure_is_one_whatever_its_name(text):
     ("text", "problem"),
     [
         ("ticker,quantity,multiplier\nAAA,5,1\nXYZ,2,20", "line 3: XYZ .* multiplier is 20"),
+        ("symbol,product,qty\nAAA,CFD,2", "AAA .* 'CFD'"),
         ("ticker,quantity\nNQ=F,2", "NQ=F .* a future"),
         ("ticker,value\nNQM4,0\nCLZ24,5", "CLZ24 .* a future"),
         ("ticker,type,quantity,value\nXYZ,Futures,3,0\nAAA,Stock,1,5", "XYZ .* 'Futures'"),

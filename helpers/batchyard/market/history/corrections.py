@@ -10,11 +10,13 @@ import numpy as np
 from batchyard.market.series import Series
 from batchyard.market.tables.date_column import DATE_HINT, DateColumn
 from batchyard.market.tables.dates import are_dates, readings_of
+from batchyard.market.tables.headings import DATES, TICKERS, column_named
 from batchyard.market.tables.rows import Row
 from batchyard.market.tables.table import Table, read_table
 from batchyard_jobs.errors import InputError
 
 _KINDS = re.compile(r"drop|real|flat|split +([\d.]+) *(?::|/|-? *for *-?) *([\d.]+)")
+_HEADINGS = ("correction", "action", "fix", "type")
 _HINT = "Write split 2:1 (new shares to old), drop, real or flat, as in AAPL,2020-08-31,split 4:1."
 
 
@@ -60,8 +62,12 @@ class Corrections:
 def read_corrections(path: Path) -> Corrections:
     """Rows of ticker, date and correction, with or without a header."""
     table = read_table(path)
-    is_header = not any(map(str.isdigit, table.rows[0].cell(1))) and len(table.rows[0].cells) > 2
-    rows = table.rows[is_header:]
+    rows = table.rows
+    for at, header in enumerate(table.top):
+        columns = [column_named(table, header, names) for names in (TICKERS, DATES, _HEADINGS)]
+        if None not in columns:
+            rows = [Row(it.line, [it.cell(c or 0) for c in columns]) for it in rows[at + 1 :]]
+            break
     readings = readings_of([row.cell(1) for row in rows])
     for index in np.flatnonzero(~are_dates(readings))[:1]:
         raise table.misfit(rows[index], 1, "a date", hint=f"{DATE_HINT} {_HINT}")

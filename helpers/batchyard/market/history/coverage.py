@@ -130,4 +130,5 @@ class Coverage:
 
 
 def _holes(own: Days, days: Days) -> int:
-    return int((~np.isin(days[(own[0] < days) & (days < own[-1])], own)).sum())
+    within = days[(own[0] < days) & (days < own[-1])]
+    return int((own[np.searchsorted(own, within)] != within).sum())

@@ -63,20 +63,23 @@ class Doubt:
 def doubts_in(series: Series, market: Sequence[Series]) -> Iterator[Doubt]:
     days, moves = series.days, np.diff(np.log(series.adjusted))
     sizes = np.abs(moves) / np.sqrt(np.busday_count(days[:-1], days[1:]).clip(min=1))
-    # By stretches, as a median for each day would take as long as all the rest.
-    stretches = np.array_split(sizes, max(len(sizes) // _USUAL_DAYS, 1))
-    calmest = min(np.median(stretch) for stretch in stretches) if len(sizes) else 0
+    following = np.append(moves[1:], 0)[: len(moves)]
+    are_undone = abs(moves + following) < 0.35 * abs(moves)
+    multiples = np.where(are_undone, _SPIKE, _UNHEARD_OF)
+    # A first sieve, as a median for each day would take longer than the run.
+    stretches = sizes[len(sizes) % _USUAL_DAYS :].reshape(-1, _USUAL_DAYS)
+    calmest = np.median(stretches, axis=1).min() if len(stretches) else 0
     undone = -1
-    for at in np.flatnonzero((abs(moves) >= _SMALLEST_MOVE) & (sizes >= _UNUSUAL * calmest)):
-        move, after = float(moves[at]), float(moves[at + 1 :][:1].sum())
-        is_last, is_undone = at == len(moves) - 1, abs(move + after) < 0.35 * abs(move)
+    for at in np.flatnonzero(abs(moves) >= (multiples * calmest).clip(_SMALLEST_MOVE, _FALL)):
+        move, after = float(moves[at]), float(following[at])
+        is_last, is_undone = at == len(moves) - 1, are_undone[at]
         usual = 1.48 * np.median(sizes[max(at - _USUAL_DAYS, 0) :][:_USUAL_DAYS])
         usual *= abs(move) / sizes[at]
         smallest = _FALL if move < 0 or is_last else _RISE
         bound = min(max(smallest, _UNUSUAL * usual), _ALWAYS)
         # With mostly unchanged closes, `usual` says nothing.
         if usual:
-            bound = min(bound, max((_SPIKE if is_undone else _UNHEARD_OF) * usual, _SMALLEST_MOVE))
+            bound = min(bound, max(multiples[at] * usual, _SMALLEST_MOVE))
         if abs(move) < bound or at == undone:
             continue
         others = _market_move(market, series.ticker, days[at], days[at + 1])

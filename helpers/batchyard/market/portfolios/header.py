@@ -33,7 +33,9 @@ _PRICES = words(
     "price lastprice closeprice closingprice shareprice marketprice markprice currentprice "
     "closing close last kurs cours"
 )
-DESCRIPTIONS = words("description product investmentname securityname securitydescription name")
+DESCRIPTIONS = words(
+    "description product investmentname securityname securitydescription name company"
+)
 _CURRENCIES = (*CURRENCIES, *words("localcurrency tradingcurrency currencyprimary"))
 _LISTING_CURRENCIES = words("pricecurrency marketcurrency listingcurrency quotecurrency")
 _SIDES = words("side direction longshort ls buysell")

@@ -76,6 +76,8 @@ class Kinds:
         is_bond = _BOND.search(kind) and not (_FUND.search(name) or abs(multiple - 1) < 0.01)
         if (_DERIVATIVE.search(kind) or is_bond) and not _FUND.search(kind):
             return f"it is listed as {kind!r}"
+        if name != ticker and _DERIVATIVE.fullmatch(name):
+            return f"it is listed as {name!r}"
         if _OPTION_TICKER.fullmatch(ticker) or _OPTION_NAME.match(name):
             return "it is an option"
         # The value of ES=F alone is an exposure, and its quantity is contracts.

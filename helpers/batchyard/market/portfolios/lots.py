@@ -196,6 +196,8 @@ class LotReader:
         of_prices = self._currency_in(lot.row, section.listing_currency)
         lot.listing = of_prices or in_column
         is_pence = whole_unit(lot.listing)[0] == "GBP" or lot.ticker.endswith(".L")
+        if section.price is not None:
+            is_pence |= bool(re.search(r"pence|\(p\)|GB[pX]", section.header.cell(section.price)))
         if is_pence and abs(lot.multiple - 0.01) < 0.0001:
             lot.multiple, lot.listing, in_column = 1, "GBp", whole_unit(in_column)[0]
         signs = [in_cell, self._sign]

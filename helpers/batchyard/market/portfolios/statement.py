@@ -16,7 +16,7 @@ _TRADE = re.compile(
     r"(?i)((you|market|limit|stop) )*(buy|sell|bought|sold|bot|sld|kauf|verkauf|achat|vente|compra"
     r"|venta)\b"
 )
-_OF_TRADES = "proceeds|(net|principal)amount|(transaction|trade|order)(type|id|price)|transcode"
+_OF_TRADES = "proceeds|(net|principal)amount|(transaction|trade|order)(type|id)|transcode"
 _OF_LOTS = ".*(cost|purchaseprice|currentprice).*"
 
 
@@ -95,10 +95,13 @@ def _tag(section: Section) -> str:
 
 def _lists_trades(section: Section) -> bool:
     is_of_lots = section.value is not None or section.columns(_OF_LOTS)
+    has_dates = section.columns(".*(date|time|datum)")
     if section.columns(_OF_TRADES) or (section.columns("trade(date|time)") and not is_of_lots):
+        return True
+    if has_dates and section.columns("(transaction|trade|order)price"):
         return True
     unrelated = section.columns(".*(rating|recommend|consensus|note|comment|name|symbol|ticker).*")
     columns = set(range(len(section.names))) - {section.ticker, *unrelated}
-    if not section.columns(".*(date|time|datum)"):
+    if not has_dates:
         columns.discard(section.side)
     return any(_TRADE.match(row.cell(c)) for row in section.rows[:500] for c in columns)

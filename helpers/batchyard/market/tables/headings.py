@@ -14,7 +14,7 @@ from batchyard.wording import listed
 @lru_cache(maxsize=2**13)
 def heading(cell: str) -> str:
     """`Adj. Close* (USD)` and `adj_close` both give `adjclose`."""
-    return letters_of(re.sub(r"[(\[].*[)\]]", "", cell))
+    return letters_of(re.sub(r"[(\[].*[)\]]", "", unicodedata.normalize("NFKC", cell)))
 
 
 def letters_of(text: str) -> str:
