@@ -22,7 +22,12 @@ def reader(tmp_path, tmp_path_factory):
 
 @pytest.mark.parametrize(
     "page",
-    ["docs/installing.md", "docs/reference/downloading.md", "docs/reference/risk-runs.md"],
+    [
+        "docs/installing.md",
+        "docs/reference/downloading.md",
+        "docs/reference/histories.md",
+        "docs/reference/portfolio-files.md",
+    ],
 )
 def test_in_an_empty_folder(reader, page):
     reader.follow(page)

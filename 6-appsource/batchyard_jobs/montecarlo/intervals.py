@@ -1,6 +1,6 @@
 """How far VaR and ES could be off, as the history is only a sample: a bootstrap of its days."""
 
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +11,15 @@ from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS, FhsModel
 from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.measures import Measure, measure
 from batchyard_jobs.montecarlo.settings import INTERVAL_LEVEL, RunSettings
-from batchyard_jobs.montecarlo.simulation import Simulation
+from batchyard_jobs.montecarlo.simulation import Simulation, usable_cores
 
 _RESAMPLES = 100
 # For each resample. All use the same paths, so most of the simulation's own error cancels.
 _PATHS, _TAIL_PATHS, _MOST_PATHS = 8192, 10, 2_000_000
 # Sets of the run's own simulation error, each of which is added to every resample.
 _ERROR_DRAWS = 20
+# Each holds copies of the model, and a pod sees all the cores of its node.
+_MOST_THREADS = 2
 
 Floats = NDArray[np.float64]
 
@@ -44,7 +46,7 @@ def intervals(
     ranks = np.sort(random.randint(days, size=(_RESAMPLES, max(round(days - filled), 2))))
     figures = np.array([(each.var, each.es) for each in measures])
     if isinstance(model, FhsModel):
-        resampled = np.array(list(_simulated_again(model, inputs.values, settings, ranks)))
+        resampled = _simulated_again(model, inputs.values, settings, ranks)
     else:
         resampled = _deviation_ratios(inputs, ranks)[:, None, None] * figures
     errors = np.array([(each.var_se, each.es_se) for each in measures])
@@ -57,17 +59,21 @@ def intervals(
 
 def _simulated_again(
     model: FhsModel, values: Floats, settings: RunSettings, ranks: NDArray[np.int64]
-) -> Iterator[list[tuple[float, float]]]:
+) -> Floats:
     """With the days in the order of the portfolio's gain, a path is alike in every resample."""
     gains = (model.shocks * (model.volatility * values)).sum(axis=1)
     order = np.argsort(gains, kind="stable")
     needed = max(_PATHS, round(_TAIL_PATHS / (1 - settings.confidences[-1])))
     paths = range(min(needed, settings.paths, _MOST_PATHS))
-    for chosen in ranks:
+
+    def figures(chosen: NDArray[np.int64]) -> list[tuple[float, float]]:
         again = FhsModel.of(model.shocks[order[chosen]], model.volatility, model.safeguards)
         simulation = Simulation(again, values, horizon=settings.horizon, seed=settings.seed)
         losses = simulation.losses(paths)
-        yield [(m.var, m.es) for m in (measure(losses, c) for c in settings.confidences)]
+        return [(m.var, m.es) for m in (measure(losses, c) for c in settings.confidences)]
+
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+        return np.array(list(pool.map(figures, ranks)))
 
 
 def _deviation_ratios(inputs: RiskInputs, ranks: NDArray[np.int64]) -> Floats:
