@@ -1,5 +1,6 @@
 """Histories that start late, end early, have holes, or close at other times."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -223,3 +224,34 @@ def test_shares_valued_at_closes_that_were_adjusted_later_are_warned_of():
     [warning] = inputs_of(Portfolio(quantities={"BBB": 10}), downloaded).warnings
     assert f"adjusted for dividends and splits after {DAYS[-1]}" in warning
     assert inputs_of({"BBB": 10}, downloaded).warnings == []
+
+
+def test_any_histories_give_finite_returns_or_a_clear_error():
+    random, day, ran = np.random.default_rng(0), np.arange(200), 0
+    shapes = [
+        day >= 0,
+        day >= 0,
+        day > 130,
+        day > 198,
+        day < 190,
+        day < 1,
+        day % 3 > 0,
+        day % 90 < 40,
+    ]
+    for seed in range(300):
+        names = random.choice(["A", "B", "C.T", "D.DE", "EURUSD=X"], random.integers(1, 5), False)
+        given = []
+        for name in names.tolist():
+            closes = walk(200, seed + len(given))[day.clip(max=random.choice([0, 180, *[200] * 6]))]
+            days = AAA.days[:200] + random.choice([0, 0, 0, -1, 2])
+            given += [
+                series_of(name, closes, days, currency="USD").only(shapes[random.integers(8)])
+            ]
+        book = {it.ticker: random.choice([1, 5, 100, -100]) for it in given}
+        proxies = {given[0].ticker: given[-1].ticker} if random.random() < 0.2 else None
+        with suppress(InputError):
+            inputs = inputs_of(book, *given, proxies=proxies)
+            assert np.isfinite(inputs.log_returns).all()
+            assert len(inputs.days) == len(inputs.log_returns) + 1 > 60
+            ran += 1
+    assert ran > 50

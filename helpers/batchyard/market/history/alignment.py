@@ -1,5 +1,6 @@
 """One calendar for tickers that do not all have a price on the same days."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ class Shares:
         return cls({ticker: abs(value) / gross for ticker, value in values.items()})
 
     def total(self, tickers: Iterable[str]) -> float:
-        return round(sum(self.of.get(ticker, 0) for ticker in tickers), 9)
+        return round(math.fsum(self.of.get(ticker, 0) for ticker in tickers), 9)
 
     def naming(self, tickers: Iterable[str]) -> str:
         """Largest first. An exchange rate has no share."""
@@ -58,6 +59,12 @@ class Calendar:
         # Markets with different weekends share too few days, so theirs are filled in.
         is_kept = is_open if checks.is_daily(traded[is_open]) else is_kept
         self.days: Days = traded[is_kept]
+        if len(self.days) < checks.FEWEST_CLOSES:
+            raise InputError(
+                f"The tickers share only {counted(len(self.days), 'day')} with prices, and the "
+                f"model needs {checks.FEWEST_CLOSES}.",
+                hint=f"Give longer histories, or {WAYS_FORWARD}.",
+            )
         self._dropped = traded[~is_kept & np.is_busday(traded)]
 
     def filled_shares(self) -> Prices | None:
