@@ -4,8 +4,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from batchyard.folders import cache_folder
-from batchyard.waiting import wait_until
+from batchyard.files.folders import cache_folder
+from batchyard.kube.waiting import wait_until
 from batchyard_jobs.garbage import collect_less_often
 
 collect_less_often()

@@ -7,11 +7,11 @@ from batchyard_jobs.errors import BatchyardError, InputError
 
 if TYPE_CHECKING:
     from batchyard.client import Client, connect
-    from batchyard.cluster.explanations import Explanation, Reason
-    from batchyard.cluster.job import Job
-    from batchyard.cluster.job_request import JobRequest
-    from batchyard.cluster.job_status import JobState, JobStatus
-    from batchyard.cluster.queue_status import QueueStatus
+    from batchyard.jobs.job import Job
+    from batchyard.jobs.status.job_status import JobState, JobStatus
+    from batchyard.jobs.submitting.request import JobRequest
+    from batchyard.jobs.why.explanations import Explanation, Reason
+    from batchyard.teams.queue_status import QueueStatus
 
 __all__ = [
     "BatchyardError",
@@ -31,13 +31,13 @@ __all__ = [
 _MODULES = {
     "Client": "client",
     "connect": "client",
-    "Explanation": "cluster.explanations",
-    "Reason": "cluster.explanations",
-    "Job": "cluster.job",
-    "JobRequest": "cluster.job_request",
-    "JobState": "cluster.job_status",
-    "JobStatus": "cluster.job_status",
-    "QueueStatus": "cluster.queue_status",
+    "Explanation": "jobs.why.explanations",
+    "Reason": "jobs.why.explanations",
+    "Job": "jobs.job",
+    "JobRequest": "jobs.submitting.request",
+    "JobState": "jobs.status.job_status",
+    "JobStatus": "jobs.status.job_status",
+    "QueueStatus": "teams.queue_status",
 }
 
 if not TYPE_CHECKING:

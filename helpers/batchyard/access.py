@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from batchyard.cluster.api import Api
-from batchyard.cluster.outages import patiently
-from batchyard.cluster.teams import Team, teams_of, unknown_team
+from batchyard.files.privacy import keep_private
+from batchyard.kube.api import Api
+from batchyard.kube.outages import patiently
 from batchyard.local.layout import Layout
 from batchyard.local.status import require_running
-from batchyard.privacy import keep_private
+from batchyard.teams.team import Team, teams_of, unknown_team
 from batchyard_jobs.errors import InputError
 
 # For a local API server that is starting again.
@@ -46,7 +46,7 @@ class Access:
 
     @property
     def files(self) -> list[Path]:
-        from batchyard.cluster.kubeconfig import kubeconfig_files
+        from batchyard.kube.kubeconfig import kubeconfig_files
 
         return kubeconfig_files(self._chosen)
 

@@ -9,10 +9,10 @@ import os
 import shutil
 from pathlib import Path
 
-from batchyard.blueprint import link_tfvars
+from batchyard.blueprint.tree import link_tfvars
 from batchyard.programs.catalogue import ALL_PROVIDERS
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError, MissingExtraError
+from batchyard_jobs.store.atomic import write_atomically
 
 if importlib.util.find_spec("cdktf") and not shutil.which(os.environ.get("JSII_NODE", "node")):
     raise InputError("cdktf needs Node.js on the PATH. `batchyard which node` fetches one.")

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from batchyard.access import Access
-from batchyard.cluster.accelerator import Accelerator
-from batchyard.cluster.api import Object
-from batchyard.cluster.job import Job
-from batchyard.cluster.job_feed import JobFeed
-from batchyard.cluster.job_listing import find_job, list_jobs, visible_teams
-from batchyard.cluster.job_request import JobRequest, job_manifest
-from batchyard.cluster.job_status import JobStatus
-from batchyard.cluster.manifest_files import read_manifests
-from batchyard.cluster.queue_status import QueueStatus, queue_statuses
-from batchyard.cluster.settings_file import read_settings
-from batchyard.cluster.submission import Submission, owner_of, submit_all
-from batchyard.cluster.teams import Team
-from batchyard.progress import SILENT, Progress
+from batchyard.jobs.job import Job
+from batchyard.jobs.listing import find_job, list_jobs, visible_teams
+from batchyard.jobs.status.feed import JobFeed
+from batchyard.jobs.status.job_status import JobStatus
+from batchyard.jobs.submitting.manifest_files import read_manifests
+from batchyard.jobs.submitting.request import JobRequest, job_manifest
+from batchyard.jobs.submitting.settings_file import read_settings
+from batchyard.jobs.submitting.submission import Submission, owner_of, submit_all
+from batchyard.kube.api import Object
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.accelerator import Accelerator
+from batchyard.teams.queue_status import QueueStatus, queue_statuses
+from batchyard.teams.team import Team
 from batchyard_jobs.errors import InputError
 
 

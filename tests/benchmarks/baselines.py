@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from batchyard_jobs.montecarlo.fhs import FhsModel
+from batchyard_jobs.montecarlo.models.fhs import FhsModel
 
 
 def in_float32(*arrays):

@@ -9,8 +9,8 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from batchyard_jobs.montecarlo import elliptical, fhs
 from batchyard_jobs.montecarlo.measures import measure
+from batchyard_jobs.montecarlo.models import elliptical, fhs
 from batchyard_jobs.montecarlo.simulation import Simulation
 from benchmarks.baselines import with_jax, with_numpy
 from benchmarks.measuring import heading, line

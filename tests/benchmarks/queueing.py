@@ -9,9 +9,9 @@ from functools import partial
 
 import yaml
 
-from batchyard.cluster.api import KUEUE_VERSION, has_condition, path_of
-from batchyard.cluster.outages import Outage
-from batchyard.cluster.watching import changes_of
+from batchyard.kube.api import KUEUE_VERSION, has_condition, path_of
+from batchyard.kube.outages import Outage
+from batchyard.kube.watching import changes_of
 from benchmarks.measuring import cost_of, heading, line, scratch_platform
 from support.commands import BATCHYARD
 from support.local_platform import (

@@ -4,8 +4,8 @@ import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from batchyard.cluster.api import KUEUE_VERSION, path_of
-from batchyard.waiting import wait_until
+from batchyard.kube.api import KUEUE_VERSION, path_of
+from batchyard.kube.waiting import wait_until
 from benchmarks.measuring import cost_of, heading, line, scratch_platform
 from support.commands import BATCHYARD
 from support.local_platform import TEAM_B, job_body, namespace_of

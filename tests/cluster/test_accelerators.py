@@ -3,7 +3,7 @@
 import pytest
 
 from batchyard import BatchyardError, InputError, JobRequest
-from batchyard.cluster.api import KUEUE_VERSION, path_of
+from batchyard.kube.api import KUEUE_VERSION, path_of
 from support import REPOSITORY
 from support.commands import eventually
 from support.local_platform import (

@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 from batchyard import JobRequest
-from batchyard.cluster.accelerator import entries_of
-from batchyard.cluster.api import KUEUE_VERSION, path_of, path_of_pod
+from batchyard.kube.api import KUEUE_VERSION, path_of, path_of_pod
+from batchyard.teams.accelerator import entries_of
 from support.commands import eventually
 from support.local_platform import TEAM_A, container, gate, namespace_of
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from batchyard import BatchyardError, InputError
-from batchyard.cluster.api import path_of
+from batchyard.kube.api import path_of
 from support.commands import eventually, finish
 from support.local_platform import TEAM_A, TEAM_B, gate, wait_until_state
 

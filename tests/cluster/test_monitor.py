@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from batchyard import BatchyardError, JobRequest
-from batchyard.cluster.api import ApiError, path_of, path_of_pod
-from batchyard.cluster.pods import index_of
+from batchyard.kube.api import ApiError, path_of, path_of_pod
+from batchyard.kube.pods import index_of
 from batchyard_jobs.devices import spoofed_indexes_annotation
 from support.commands import eventually, finish
 from support.local_platform import TEAM_A, TEAM_B, job_body, namespace_of

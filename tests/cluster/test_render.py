@@ -6,10 +6,10 @@ import json
 import pytest
 import yaml
 
-from batchyard.accelerators import spyre
 from batchyard.accelerators.planned import planned_catalogue
 from batchyard.accelerators.rendering import SpyreOptions, render_planned, render_spyre
-from batchyard.cluster.api import ApiError
+from batchyard.accelerators.spyre import requirements as spyre
+from batchyard.kube.api import ApiError
 from support.crds import added, create, minimal_crds, served, vendors_crds
 from support.local_platform import TEAM_A, TEAM_B, add_accelerators, copy_of_blueprint, namespace_of
 

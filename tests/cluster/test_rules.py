@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from batchyard import JobRequest
-from batchyard.cluster.api import ApiError, path_of
+from batchyard.kube.api import ApiError, path_of
 from support import REPOSITORY
 from support.commands import eventually
 from support.local_platform import (

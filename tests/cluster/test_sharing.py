@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from batchyard import InputError
-from batchyard.cluster.api import KUEUE_VERSION, path_of
+from batchyard.kube.api import KUEUE_VERSION, path_of
 from batchyard.workloads.risk import load_inputs, run_in_process, submit_risk
 from batchyard_jobs.montecarlo.settings import RunSettings
 from support.commands import eventually

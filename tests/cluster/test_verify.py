@@ -12,9 +12,9 @@ import pytest
 from batchyard.accelerators import verification
 from batchyard.accelerators.verified_cluster import KINDS, Cluster
 from batchyard.access import Access
-from batchyard.cluster.accelerator import Accelerator, Nics, entries_of
-from batchyard.cluster.api import KUEUE_VERSION, Api, condition_of, path_of
-from batchyard.waiting import wait_until
+from batchyard.kube.api import KUEUE_VERSION, Api, condition_of, path_of
+from batchyard.kube.waiting import wait_until
+from batchyard.teams.accelerator import Accelerator, Nics, entries_of
 from support.commands import eventually
 from support.crds import added, minimal_crds, path_to, served
 from support.local_platform import TEAM_A

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from batchyard.folders import cache_folder
+from batchyard.files.folders import cache_folder
 from docs import hcl
 from docs.pages import NOT_RUN, PRINTS, SAVED_AS, SET_IN, Page
 from support.commands import BATCHYARD, run

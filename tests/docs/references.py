@@ -1,6 +1,6 @@
 """`make docs`: writes the pages that come from the source."""
 
-from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.store.atomic import write_atomically
 from docs.command_reference import command_reference
 from docs.variable_reference import variable_reference
 from support import REPOSITORY

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from batchyard.blueprint import PARTS
+from batchyard.blueprint.tree import PARTS
 from docs.command_reference import PROGRAM, subcommands
 from docs.pages import MARKS, NOT_RUN, PRINTS, SAVED_AS, Page, all_pages
 from docs.references import GENERATED

@@ -11,11 +11,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from batchyard.folders import cache_folder
-from batchyard.locking import exclusive
+from batchyard.files.folders import cache_folder
+from batchyard.files.locking import exclusive
 from batchyard.programs import conda
 from batchyard.programs.catalogue import Package
-from batchyard.progress import SILENT
+from batchyard.reporting.progress import SILENT
 from install.build_steps import base_python
 from support import REPOSITORY
 

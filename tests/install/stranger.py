@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from batchyard.folders import cache_folder
+from batchyard.files.folders import cache_folder
 from install.downloads import python_folder, wheelhouse
 from support.commands import finish
 

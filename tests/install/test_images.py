@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from batchyard.samples import sample_digits
+from batchyard.datasets.samples import sample_digits
 from batchyard.workloads.risk import run_in_process, sample_inputs
 from batchyard_jobs.montecarlo.run import Run
 from batchyard_jobs.montecarlo.settings import RunSettings

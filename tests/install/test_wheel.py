@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from batchyard.blueprint import PARTS
+from batchyard.blueprint.tree import PARTS
 from install.checkout import SECRET, copy_checkout, litter
 from support.commands import batchyard, files_in, run
 

@@ -17,7 +17,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from batchyard.samples import sample_digits
+from batchyard.datasets.samples import sample_digits
 from batchyard.workloads.risk import load_inputs, run_in_process, submit_risk
 from batchyard.workloads.training import submit_training
 from batchyard_jobs.montecarlo.settings import RunSettings

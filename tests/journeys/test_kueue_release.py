@@ -7,7 +7,7 @@ import tarfile
 import pytest
 import yaml
 
-from batchyard.cluster.api import KUEUE_VERSION, path_of
+from batchyard.kube.api import KUEUE_VERSION, path_of
 from batchyard.local.components import Daemons, Startup
 from batchyard.local.control_plane import start_api_server
 from batchyard.local.credentials import Authority

@@ -3,9 +3,9 @@
 import json
 import signal
 
-from batchyard.cluster.job_parts import JOBS
-from batchyard.cluster.outages import Outage
-from batchyard.cluster.watching import changes_of
+from batchyard.jobs.status.parts import JOBS
+from batchyard.kube.outages import Outage
+from batchyard.kube.watching import changes_of
 from support.commands import eventually, finish
 from support.local_platform import TEAM_A, gate, wait_until_state
 from support.proxy import proxied

@@ -6,10 +6,10 @@ import pytest
 
 from batchyard import InputError, JobRequest
 from batchyard.cloud.workspace import workspace_for
-from batchyard.cluster.api import path_of
+from batchyard.kube.api import path_of
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import API_SERVER, KUEUE_CHART
-from batchyard.progress import SILENT
+from batchyard.reporting.progress import SILENT
 from support.local_platform import TEAM_A, add_accelerators, add_quotas, namespace_of
 
 FPGA = """

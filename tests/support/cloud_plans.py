@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import tftest
 
-from batchyard.blueprint import STAGES, TFVARS, Blueprint
+from batchyard.blueprint.tree import STAGES, TFVARS, Blueprint
 from batchyard.cloud.offline import contracts_of
 from batchyard.cloud.roots import FIRST_ROOT, Root
-from batchyard.locking import exclusive
-from batchyard.progress import SILENT
+from batchyard.files.locking import exclusive
+from batchyard.reporting.progress import SILENT
 from batchyard.terraform.runner import Plan
 from support import REPOSITORY
 from support.commands import BATCHYARD, batchyard, files_in, run

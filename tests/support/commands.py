@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from batchyard.waiting import wait_until
+from batchyard.kube.waiting import wait_until
 
 BATCHYARD = Path(sys.executable).with_name("batchyard")
 # Only so that a hang ends as a failure.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 import yaml
 
-from batchyard.cluster.api import has_condition, path_of, path_of_object
+from batchyard.kube.api import has_condition, path_of, path_of_object
 from support import REPOSITORY
 from support.commands import eventually
 

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from batchyard import BatchyardError, JobRequest, connect
-from batchyard.blueprint import Blueprint
-from batchyard.cluster.api import KUEUE_VERSION, Api, path_of
+from batchyard.blueprint.tree import Blueprint
+from batchyard.kube.api import KUEUE_VERSION, Api, path_of
+from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import Layout
 from batchyard.local.processes import Daemon
-from batchyard.waiting import wait_until
 from support import REPOSITORY
 from support.commands import BATCHYARD, eventually, finish, processes_in, run, start
 from support.digits import digits_file

@@ -8,8 +8,8 @@ from batchyard.market.history.inputs import risk_inputs
 from batchyard.market.portfolios.reading import Portfolio, portfolio_in
 from batchyard.market.series import Series
 from batchyard.market.tables.table import parse_table
-from batchyard_jobs.montecarlo import fhs
 from batchyard_jobs.montecarlo.measures import measure
+from batchyard_jobs.montecarlo.models import fhs
 from batchyard_jobs.montecarlo.simulation import Simulation
 
 

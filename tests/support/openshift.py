@@ -3,9 +3,10 @@
 import json
 from dataclasses import asdict
 
-from batchyard.accelerators import spyre, spyre_objects
-from batchyard.cluster.accelerator import ENTRY_ANNOTATION, ENTRY_FORMAT_VERSION
-from batchyard.cluster.api import KUEUE_VERSION
+from batchyard.accelerators.spyre import objects as spyre_objects
+from batchyard.accelerators.spyre import requirements as spyre
+from batchyard.kube.api import KUEUE_VERSION
+from batchyard.teams.accelerator import ENTRY_ANNOTATION, ENTRY_FORMAT_VERSION
 from support.crds import KINDS
 
 LAB_TEAM = {"namespace": "default", "local_queue": "lq-lab"}

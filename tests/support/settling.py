@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from batchyard.cluster.api import KUEUE_VERSION, condition_of, has_condition, path_of
+from batchyard.kube.api import KUEUE_VERSION, condition_of, has_condition, path_of
 from support.commands import eventually
 from support.local_platform import container, job_body, namespace_of
 

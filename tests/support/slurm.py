@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from batchyard.kube.waiting import wait_until
 from batchyard.local.ports import free_port
-from batchyard.waiting import wait_until
 from support.commands import eventually, finish, start
 from support.slurm_packages import has_apt, unpacked_folder
 

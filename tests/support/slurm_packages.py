@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from batchyard.folders import cache_folder
-from batchyard.locking import exclusive
-from batchyard.progress import SILENT
+from batchyard.files.folders import cache_folder
+from batchyard.files.locking import exclusive
+from batchyard.reporting.progress import SILENT
 
 PACKAGES = (
     "libnss-wrapper",

@@ -1,7 +1,7 @@
 import pytest
 
 from batchyard.cloud.workspace import workspace_for
-from batchyard.progress import SILENT
+from batchyard.reporting.progress import SILENT
 from support.cloud_plans import established_blueprint, planned_once
 
 

@@ -6,7 +6,7 @@ import sys
 from batchyard.cloud.workspace import workspace_for
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import NODE
-from batchyard.progress import SILENT
+from batchyard.reporting.progress import SILENT
 from support.cloud_plans import new_blueprint
 from support.commands import run
 

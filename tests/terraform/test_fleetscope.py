@@ -8,7 +8,7 @@ import tftest
 import yaml
 
 from batchyard import InputError
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint.tree import Blueprint
 from batchyard.local.tenancy import plan_without_cluster, queue_export
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import TERRAFORM

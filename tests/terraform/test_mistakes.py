@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from batchyard.blueprint import TFVARS
+from batchyard.blueprint.tree import TFVARS
 from batchyard.cloud.changes import protected_deletions
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import KUEUE_CHART

@@ -1,6 +1,6 @@
 """Which roots are planned again, with real Terraform on a blueprint of three roots."""
 
-from batchyard.blueprint import TFVARS, Blueprint
+from batchyard.blueprint.tree import TFVARS, Blueprint
 from batchyard.cloud.offline import plan_offline
 from batchyard.cloud.roots import Selection
 from support.small_blueprint import FIRST, write_small_blueprint

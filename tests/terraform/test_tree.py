@@ -8,11 +8,11 @@ import pytest
 import tftest
 import yaml
 
-from batchyard.blueprint import STAGES
+from batchyard.blueprint.tree import STAGES
 from batchyard.cloud.workspace import workspace_for
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import ALL_PROVIDERS, TERRAFORM, TOFU
-from batchyard.progress import SILENT
+from batchyard.reporting.progress import SILENT
 from batchyard.terraform.mirror import CLOUD_PROGRAMS, mirrored_environment
 from support import REPOSITORY
 from support.commands import files_in

@@ -3,8 +3,7 @@
 import pytest
 
 from batchyard import InputError
-from batchyard_jobs import bucket, credentials
-from batchyard_jobs.store import Store
+from batchyard_jobs.store import Store, bucket, credentials
 from support.commands import batchyard
 from support.market import write_prices
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from batchyard import InputError
-from batchyard.cluster.accelerator import ENTRY_ANNOTATION, entry_of
+from batchyard.teams.accelerator import ENTRY_ANNOTATION, entry_of
 from batchyard.terraform.runner import Plan
 
 

@@ -11,14 +11,14 @@ import pytest
 from websockets.sync.server import serve
 
 from batchyard import BatchyardError
-from batchyard.cluster.api import Api
-from batchyard.cluster.pod_exec import (
+from batchyard.kube.api import Api
+from batchyard.kube.pod_exec import (
     Channel,
     CommandFailedError,
     ProgramMissingError,
     run_in_container,
 )
-from batchyard.cluster.websocket import read_messages
+from batchyard.kube.websocket import read_messages
 from support.proxy import tunnel_to
 
 POD = {"metadata": {"namespace": "team", "name": "pod"}}
@@ -90,7 +90,7 @@ def test_a_silent_command_is_waited_for(tmp_path, monkeypatch):
         time.sleep(0.2)
         yield from (b"\x01late", SUCCESS)
 
-    monkeypatch.setattr("batchyard.cluster.websocket._PING_SECONDS", 0.02)
+    monkeypatch.setattr("batchyard.kube.websocket._PING_SECONDS", 0.02)
     with cluster_that_sends(tmp_path, slowly()) as (api, _):
         assert list(run_in_container(api, POD, "main", ["aiu-smi"])) == [(Channel.STDOUT, b"late")]
 

@@ -12,7 +12,7 @@ import pytest
 import yfinance
 
 from batchyard import BatchyardError, InputError
-from batchyard.market.download import rounds, run, shelf
+from batchyard.market.download import price_store, rounds, run
 from batchyard.market.download.pacing import Pace, Pauses
 from batchyard.market.download.report import Status
 from batchyard.market.download.run import download_prices
@@ -286,7 +286,7 @@ def test_a_refresh_that_fails_keeps_the_old_prices(fetch, yahoo, tmp_path):
 
 def test_a_range_that_has_not_ended_is_downloaded_again_on_a_later_day(fetch, yahoo, monkeypatch):
     def on(day):
-        for module in (run, shelf):
+        for module in (run, price_store):
             monkeypatch.setattr(module, "today", lambda: day)
         yahoo.last_day = day
         return fetch("AAA")

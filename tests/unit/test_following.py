@@ -2,12 +2,12 @@
 
 import pytest
 
-from batchyard.cluster.api import ApiError, UnreachableError
-from batchyard.cluster.job_parts import JobParts
-from batchyard.cluster.job_status import as_ranges, job_status
-from batchyard.cluster.job_watch import News
-from batchyard.cluster.outages import patiently
-from batchyard.progress import Progress
+from batchyard.jobs.status.job_status import as_ranges, job_status
+from batchyard.jobs.status.parts import JobParts
+from batchyard.jobs.status.waiting import News
+from batchyard.kube.api import ApiError, UnreachableError
+from batchyard.kube.outages import patiently
+from batchyard.reporting.progress import Progress
 
 
 @pytest.mark.parametrize("error", [UnreachableError("there", "cut"), ApiError(503, "starting")])

@@ -6,7 +6,7 @@ from support.commands import run
 
 SIGNALLED_IN_A_FINALIZER = """
 import os, signal, time, urllib3
-from batchyard.cli.interrupts import handle_interrupts
+from batchyard.cli.common.interrupts import handle_interrupts
 
 class Connection:
     def close(self):
@@ -22,7 +22,7 @@ except KeyboardInterrupt as interrupt:
 
 SIGNALLED_WHILE_BLOCKED = """
 import signal, socket, threading
-from batchyard.cli.interrupts import handle_interrupts
+from batchyard.cli.common.interrupts import handle_interrupts
 
 handle_interrupts()
 ours, theirs = socket.socketpair()

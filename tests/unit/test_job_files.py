@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from batchyard import InputError
-from batchyard.cluster.kubectl_yaml import as_yaml
-from batchyard.cluster.manifest_files import read_manifests
-from batchyard.cluster.settings_file import read_settings
+from batchyard.jobs.submitting.manifest_files import read_manifests
+from batchyard.jobs.submitting.settings_file import read_settings
+from batchyard.kube.kubectl_yaml import as_yaml
 
 JOB = "kind: Job\nmetadata: {name: a}\nspec: {template: {spec: {}}}\n"
 IMAGE = '[default]\ncontainer.image_uri = "python"\n'

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from batchyard_jobs.montecarlo import elliptical, fhs
 from batchyard_jobs.montecarlo.measures import measure, tail_weights
+from batchyard_jobs.montecarlo.models import elliptical, fhs
 from batchyard_jobs.montecarlo.simulation import Simulation
 from support import REPOSITORY
 from support.commands import run
@@ -71,7 +71,9 @@ def test_no_split_of_the_paths_changes_a_bit(fit, cuts, threads, seed):
 
 DIGESTS = """
 import hashlib, numpy
-from batchyard_jobs.montecarlo import elliptical, fhs, simulation
+from batchyard_jobs.montecarlo.models import elliptical
+from batchyard_jobs.montecarlo.models import fhs
+from batchyard_jobs.montecarlo import simulation
 from support.market import random_returns
 for model in fhs.fit(returns := random_returns(300, 19)), elliptical.fit(returns, 5):
     paths = simulation.Simulation(model, numpy.arange(19.0), horizon=10, seed=1)

@@ -14,21 +14,21 @@ import pytest
 from openpyxl import Workbook
 
 from batchyard import InputError
-from batchyard.cluster.api import Api
-from batchyard.cluster.manifest_files import read_manifests
-from batchyard.cluster.settings_file import read_settings
+from batchyard.accelerators.profiles.analysis import analyze
+from batchyard.accelerators.profiles.workload import open_workload
+from batchyard.accelerators.slurm.diagnosis import diagnose
+from batchyard.datasets.mnist import stage_mnist
+from batchyard.jobs.submitting.manifest_files import read_manifests
+from batchyard.jobs.submitting.settings_file import read_settings
+from batchyard.kube.api import Api
 from batchyard.market.download.tickers import read_tickers
 from batchyard.market.portfolios.reading import read_portfolio
 from batchyard.market.prices.reading import read_prices
-from batchyard.mnist import stage_mnist
-from batchyard.profiles.analysis import analyze
-from batchyard.profiles.workload import open_workload
-from batchyard.slurm.diagnosis import diagnose
 from batchyard.terraform.runner import Terraform
 from batchyard.terraform.tfvars import Tfvars
-from batchyard_jobs import bucket, limits, nesting
-from batchyard_jobs.credentials import google_credentials
-from batchyard_jobs.store import Store
+from batchyard_jobs import limits, nesting
+from batchyard_jobs.store import Store, bucket
+from batchyard_jobs.store.credentials import google_credentials
 from batchyard_jobs.training.checkpoint import Checkpoint
 from batchyard_jobs.training.digits import digits_at
 from support import REPOSITORY

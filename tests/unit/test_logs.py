@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from batchyard.cluster.api import Api
-from batchyard.cluster.job_logs import JobLog
-from batchyard.cluster.job_monitor import Monitor
-from batchyard.cluster.lines import lines_of
-from batchyard.cluster.live_output import Source, interleaved, showable
-from batchyard.cluster.pod_exec import Channel
-from batchyard.cluster.pod_logs import Bookmark
+from batchyard.jobs.output.device_monitor import Monitor
+from batchyard.jobs.output.live_output import Source, interleaved, showable
+from batchyard.jobs.output.logs import JobLog
+from batchyard.kube.api import Api
+from batchyard.kube.lines import lines_of
+from batchyard.kube.pod_exec import Channel
+from batchyard.kube.pod_logs import Bookmark
 from batchyard.local.node import logs
 from batchyard.local.node.logs import LogFiles, LogQuery
 from support.api_server import ApiServer

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from batchyard.samples import sample_price_files
+from batchyard.datasets.samples import sample_price_files
 from batchyard_jobs.montecarlo.measures import measure
 
 N = 1_000_000

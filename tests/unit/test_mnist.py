@@ -7,9 +7,10 @@ from importlib.metadata import distribution
 import numpy as np
 import pytest
 
-from batchyard import BatchyardError, InputError, mnist
-from batchyard.mnist import KERAS_URL, PUBLISHED, stage_mnist
-from batchyard.samples import sample_digits
+from batchyard import BatchyardError, InputError
+from batchyard.datasets import mnist
+from batchyard.datasets.mnist import KERAS_URL, PUBLISHED, stage_mnist
+from batchyard.datasets.samples import sample_digits
 from batchyard_jobs.store import Store
 from batchyard_jobs.training.digits import read_digits
 from support.commands import batchyard, files_in

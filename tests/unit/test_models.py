@@ -9,9 +9,9 @@ from scipy import stats
 from batchyard import InputError
 from batchyard.risk.fan import gains_along_paths
 from batchyard.workloads.risk import run_in_process
-from batchyard_jobs.montecarlo import elliptical, fhs
 from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.measures import measure
+from batchyard_jobs.montecarlo.models import elliptical, fhs
 from batchyard_jobs.montecarlo.settings import RunSettings
 from batchyard_jobs.montecarlo.simulation import Simulation
 from support.market import random_returns, trading_days

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from batchyard import InputError
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint.tree import Blueprint
+from batchyard.files.overwriting import refuse_overwriting
 from batchyard.market.prices.importing import import_prices, read_for_import
-from batchyard.overwriting import refuse_overwriting
 from batchyard.risk.report import Report
 from batchyard.risk.stored_runs import open_run
 from batchyard.workloads.risk import load_inputs, run_in_process

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import LOOPBACK, Layout
 from batchyard.local.processes import Daemon, Launch
 from batchyard.local.state import State
 from batchyard.local.supervisor import StartupProbe, Supervised
-from batchyard.waiting import wait_until
 from support.commands import eventually
 
 

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from batchyard import InputError
-from batchyard.profiles.analysis import analyze
-from batchyard.profiles.roofline import write_roofline
-from batchyard.profiles.workload import open_workload
+from batchyard.accelerators.profiles.analysis import analyze
+from batchyard.accelerators.profiles.roofline import write_roofline
+from batchyard.accelerators.profiles.workload import open_workload
 from support.commands import batchyard
 from support.local_platform import replace_in
 from support.profiles import COPY, DISPATCHES, GEMM, long, sample, wide, write_table

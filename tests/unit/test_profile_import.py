@@ -9,9 +9,9 @@ import yaml
 from pymongo.errors import OperationFailure
 
 from batchyard import BatchyardError, InputError
-from batchyard.profiles import mongo
-from batchyard.profiles.importing import Import
-from batchyard.profiles.workload import open_workload
+from batchyard.accelerators.profiles import mongo
+from batchyard.accelerators.profiles.importing import Import
+from batchyard.accelerators.profiles.workload import open_workload
 from support.commands import batchyard, run
 from support.mongo import MANIFESTS, running_mongod
 from support.profiles import COPY, DISPATCHES, GEMM, long, sample, wide

@@ -12,15 +12,15 @@ import pytest
 
 from batchyard import BatchyardError, InputError
 from batchyard.cloud.rights import Google
-from batchyard.cluster import api as api_module
-from batchyard.cluster import outages
-from batchyard.cluster.api import Api, ApiError
-from batchyard.cluster.kubeconfig import sign_in
+from batchyard.kube import api as api_module
+from batchyard.kube import outages
+from batchyard.kube.api import Api, ApiError
+from batchyard.kube.kubeconfig import sign_in
 from batchyard.local.node.exec_session import handshake
 from batchyard.terraform.runner import Terraform
-from batchyard_jobs import bucket, profiling
-from batchyard_jobs.credentials import google_credentials
-from batchyard_jobs.store import Store
+from batchyard_jobs import profiling
+from batchyard_jobs.store import Store, bucket
+from batchyard_jobs.store.credentials import google_credentials
 from support.api_server import ApiServer, kubeconfig_of
 from support.commands import batchyard
 

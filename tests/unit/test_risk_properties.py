@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from batchyard import InputError
+from batchyard.datasets.samples import sample_price_files
 from batchyard.market.history.corrections import Correction, Corrections
 from batchyard.market.prices.reading import series_by_ticker
 from batchyard.market.tables.table import parse_table
-from batchyard.samples import sample_price_files
 from batchyard.workloads.risk import run_in_process
 from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.settings import RunSettings

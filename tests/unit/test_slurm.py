@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from batchyard import InputError
-from batchyard.slurm.diagnosis import GpuNodes, diagnose
-from batchyard.slurm.hostlist import expand
-from batchyard.slurm.spoof import write_spoof
+from batchyard.accelerators.slurm.diagnosis import GpuNodes, diagnose
+from batchyard.accelerators.slurm.hostlist import expand
+from batchyard.accelerators.slurm.spoof import write_spoof
 from support.commands import batchyard, files_in
 
 SLURM_CONF = "GresTypes=gpu\nSelectType=select/cons_tres\nNodeName=n1 Gres=gpu:t4:2\n"

@@ -7,7 +7,7 @@ import yaml
 
 from batchyard import InputError
 from batchyard.accelerators.rendering import SpyreOptions, render_spyre
-from batchyard.cluster.accelerator import Accelerator
+from batchyard.teams.accelerator import Accelerator
 from support.commands import batchyard
 
 ENTRY = Accelerator(

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from batchyard import BatchyardError, InputError
-from batchyard_jobs.credentials import google_credentials
 from batchyard_jobs.store import Store
+from batchyard_jobs.store.credentials import google_credentials
 from support.commands import files_in
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from batchyard import InputError
-from batchyard.samples import sample_digits
+from batchyard.datasets.samples import sample_digits
 from batchyard_jobs.store import Store
 from batchyard_jobs.training.checkpoint import CHECKPOINT, Checkpoint
 from batchyard_jobs.training.digits import decode_digits, digits_at, read_digits
@@ -21,7 +21,7 @@ ON_TWO_DEVICES = """
 import sys, pathlib, tensorflow as tf
 [cpu] = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-from batchyard.samples import sample_digits
+from batchyard.datasets.samples import sample_digits
 from batchyard_jobs.training import digits, model, settings
 data, file = digits.decode_digits(sample_digits(), source=""), pathlib.Path(sys.argv[1])
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from batchyard_jobs.montecarlo.elliptical import EllipticalModel
-from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS, FhsModel
 from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.measures import Measure, measure
+from batchyard_jobs.montecarlo.models.elliptical import EllipticalModel
+from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS, FhsModel
 from batchyard_jobs.montecarlo.settings import INTERVAL_LEVEL, RunSettings
 from batchyard_jobs.montecarlo.simulation import Simulation, usable_cores
 

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.montecarlo import elliptical, fhs
 from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.kernels.compiling import SOURCE_DIGEST
+from batchyard_jobs.montecarlo.models import elliptical, fhs
 from batchyard_jobs.montecarlo.settings import RunSettings
 from batchyard_jobs.store import Store
 

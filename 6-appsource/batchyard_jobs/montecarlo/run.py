@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.montecarlo.cautions import cautions
-from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS
 from batchyard_jobs.montecarlo.inputs import RiskInputs
 from batchyard_jobs.montecarlo.intervals import intervals
 from batchyard_jobs.montecarlo.manifest import Manifest, write_manifest
 from batchyard_jobs.montecarlo.measures import measure, tail_weights
+from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS
 from batchyard_jobs.montecarlo.replays import worst_windows
 from batchyard_jobs.montecarlo.settings import COMPONENT_CONFIDENCE, RunSettings
 from batchyard_jobs.montecarlo.shards import Shards
 from batchyard_jobs.montecarlo.simulation import Simulation
+from batchyard_jobs.montecarlo.warnings import cautions
 from batchyard_jobs.store import Store
 
 FORMAT_VERSION = 1

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from batchyard_jobs.montecarlo.elliptical import EllipticalModel
-from batchyard_jobs.montecarlo.fhs import FhsModel
-from batchyard_jobs.montecarlo.kernels.correlated import CorrelatedKernel
-from batchyard_jobs.montecarlo.kernels.drawn_days import DrawnDaysKernel
+from batchyard_jobs.montecarlo.kernels.elliptical import CorrelatedKernel
+from batchyard_jobs.montecarlo.kernels.fhs import DrawnDaysKernel
+from batchyard_jobs.montecarlo.models.elliptical import EllipticalModel
+from batchyard_jobs.montecarlo.models.fhs import FhsModel
 
 # Small enough that threads stay evenly loaded and Ctrl-C is heard soon.
 _PATHS_PER_TASK = 32768

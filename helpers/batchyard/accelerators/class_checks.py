@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from batchyard.accelerators.node_checks import Fault, by_fault, staying_nodes
 from batchyard.accelerators.verified_cluster import Cluster, name_of
-from batchyard.cluster.accelerator import APPLY_STAGE_3, Accelerator, Nics
-from batchyard.cluster.api import Object, condition_of
-from batchyard.cluster.teams import Team
-from batchyard.findings import Finding, failed, passed, skipped
-from batchyard.wording import counted
+from batchyard.kube.api import Object, condition_of
+from batchyard.reporting.findings import Finding, failed, passed, skipped
+from batchyard.reporting.wording import counted
+from batchyard.teams.accelerator import APPLY_STAGE_3, Accelerator, Nics
+from batchyard.teams.team import Team
 
 _DRIVER = re.compile(r"""device\.driver\s*==\s*["']([^"']+)["']""")
 _NEEDS_DRANET = (

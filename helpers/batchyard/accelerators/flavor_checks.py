@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from batchyard.accelerators.verified_cluster import Cluster, name_of
-from batchyard.cluster.accelerator import APPLY_STAGE_3, Accelerator, entry_of
-from batchyard.cluster.api import Object
-from batchyard.cluster.fit import tolerates
-from batchyard.cluster.queue_status import why_inactive
-from batchyard.cluster.quotas import nominal_quota
-from batchyard.cluster.teams import Team
-from batchyard.findings import Finding, failed, passed
-from batchyard.wording import counted
+from batchyard.jobs.submitting.fit import tolerates
+from batchyard.kube.api import Object
+from batchyard.reporting.findings import Finding, failed, passed
+from batchyard.reporting.wording import counted
+from batchyard.teams.accelerator import APPLY_STAGE_3, Accelerator, entry_of
+from batchyard.teams.queue_status import why_inactive
+from batchyard.teams.quotas import nominal_quota
+from batchyard.teams.team import Team
 
 
 def check_flavor(cluster: Cluster, entry: Accelerator, teams: Sequence[Team]) -> Iterator[Finding]:

@@ -10,11 +10,11 @@ from batchyard.accelerators.verified_cluster import (
     labels_of,
     name_of,
 )
-from batchyard.cluster.accelerator import Accelerator, entries_of
-from batchyard.cluster.api import Object, has_condition
-from batchyard.cluster.quotas import quantity
-from batchyard.findings import Finding, failed, passed, skipped
-from batchyard.wording import counted, listed
+from batchyard.kube.api import Object, has_condition
+from batchyard.kube.resources import quantity
+from batchyard.reporting.findings import Finding, failed, passed, skipped
+from batchyard.reporting.wording import counted, listed
+from batchyard.teams.accelerator import Accelerator, entries_of
 
 # What is wrong with a node, and its fix.
 Fault = tuple[str, str]

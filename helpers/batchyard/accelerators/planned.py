@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from batchyard.blueprint import FLEETSCOPE, Blueprint
-from batchyard.cluster.accelerator import Accelerator
-from batchyard.cluster.api import Object
+from batchyard.blueprint.tree import FLEETSCOPE, Blueprint
+from batchyard.kube.api import Object
 from batchyard.local.tenancy import ENV, plan_without_cluster
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.accelerator import Accelerator
 
 
 @dataclass(frozen=True, kw_only=True)

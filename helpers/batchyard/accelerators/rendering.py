@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from batchyard.accelerators import spyre, spyre_objects
 from batchyard.accelerators.planned import PlannedCatalogue
-from batchyard.cluster.accelerator import Accelerator
-from batchyard.cluster.api import Object
-from batchyard.cluster.kubectl_yaml import as_yaml
-from batchyard.cluster.teams import unknown_team
-from batchyard.wording import listed
+from batchyard.accelerators.spyre import objects as spyre_objects
+from batchyard.accelerators.spyre import requirements as spyre
+from batchyard.kube.api import Object
+from batchyard.kube.kubectl_yaml import as_yaml
+from batchyard.reporting.wording import listed
+from batchyard.teams.accelerator import Accelerator
+from batchyard.teams.team import unknown_team
 from batchyard_jobs.errors import InputError
 
 Teams = Mapping[str, Mapping[str, str]]

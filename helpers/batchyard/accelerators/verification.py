@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from batchyard.accelerators import spyre_checks
 from batchyard.accelerators.class_checks import (
     check_claim_templates,
     check_compute_class,
@@ -13,14 +12,15 @@ from batchyard.accelerators.flavor_checks import check_flavor
 from batchyard.accelerators.node_checks import check_nodes
 from batchyard.accelerators.planned import planned_catalogue
 from batchyard.accelerators.rendering import entry_named
-from batchyard.accelerators.spyre import SPYRE
+from batchyard.accelerators.spyre import checks as spyre_checks
+from batchyard.accelerators.spyre.requirements import SPYRE
 from batchyard.accelerators.verified_cluster import Cluster, MissingRightError
 from batchyard.access import Access
-from batchyard.blueprint import Blueprint
-from batchyard.cluster.accelerator import Accelerator, entries_of
-from batchyard.cluster.teams import Team, teams_of
-from batchyard.findings import Finding, failed, skipped
-from batchyard.progress import SILENT, Progress
+from batchyard.blueprint.tree import Blueprint
+from batchyard.reporting.findings import Finding, failed, skipped
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.accelerator import Accelerator, entries_of
+from batchyard.teams.team import Team, teams_of
 from batchyard_jobs.errors import InputError
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from batchyard.accelerators import spyre
-from batchyard.cluster.accelerator import Accelerator
-from batchyard.cluster.api import DRA_VERSION, KUEUE_VERSION, Api, ApiError, Object, path_of
+from batchyard.accelerators.spyre import requirements as spyre
+from batchyard.kube.api import DRA_VERSION, KUEUE_VERSION, Api, ApiError, Object, path_of
 from batchyard.local.node_objects import SPOOFED_LABEL
+from batchyard.teams.accelerator import Accelerator
 from batchyard_jobs.errors import BatchyardError
 
 # All that the checks read, each with its API.

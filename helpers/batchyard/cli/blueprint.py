@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from batchyard.cli.options import AsJson
-from batchyard.cli.output import Reporter, show, show_json
+from batchyard.cli.common.options import AsJson
+from batchyard.cli.common.output import Reporter, show, show_json
 
 
 def init(
@@ -14,7 +14,7 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Copy the blueprint into a folder of your own, ready for a first commit."""
-    from batchyard.scaffold import create_blueprint
+    from batchyard.blueprint.scaffold import create_blueprint
 
     blueprint = create_blueprint(folder)
     if as_json:
@@ -28,10 +28,10 @@ def init(
 
 def export(as_json: AsJson = False) -> None:
     """Write manifests/kueue-resources.yaml from stage 3, and the wheel that notebooks install."""
-    from batchyard.blueprint import Blueprint
+    from batchyard.blueprint.tree import Blueprint
+    from batchyard.blueprint.wheel import write_wheel
     from batchyard.local.tenancy import queue_export
-    from batchyard.wheel import write_wheel
-    from batchyard_jobs.atomic import write_atomically
+    from batchyard_jobs.store.atomic import write_atomically
 
     blueprint = Blueprint.here()
     write_atomically(blueprint.queue_export, queue_export(blueprint, progress=Reporter()))

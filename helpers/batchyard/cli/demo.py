@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from batchyard.cli.options import AsJson
-from batchyard.cli.output import Reporter, show, show_json, warn_about
-from batchyard.cli.risk_run import show_risk
+from batchyard.cli.common.options import AsJson
+from batchyard.cli.common.output import Reporter, show, show_json, warn_about
+from batchyard.cli.risk.run import show_risk
 from batchyard.cli.train import show_training
 
 
@@ -19,8 +19,8 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Start the local platform, and run both teams' jobs through Kueue."""
-    from batchyard.blueprint import Blueprint
-    from batchyard.demo import run_demo
+    from batchyard.blueprint.tree import Blueprint
+    from batchyard.workloads.demo import run_demo
 
     summary = run_demo(Blueprint.around(Path.cwd()), out=out, keep=keep, progress=Reporter())
     if as_json:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from batchyard.cli.options import AsJson, Context, Kubeconfig
-from batchyard.cli.output import Reporter, show, show_json
+from batchyard.cli.common.options import AsJson, Context, Kubeconfig
+from batchyard.cli.common.output import Reporter, show, show_json
 
 
 def doctor(
@@ -18,7 +18,7 @@ def doctor(
 ) -> None:
     """Check credentials, settings, permissions, billing and the cluster. Changes nothing."""
     from batchyard.access import Access
-    from batchyard.blueprint import Blueprint
+    from batchyard.blueprint.tree import Blueprint
     from batchyard.cloud.doctor import examine
 
     access = Access(kubeconfig=kubeconfig, context=context, env=env)

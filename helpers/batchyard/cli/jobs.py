@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from batchyard.cli.following import copy_lines, follow_jobs
-from batchyard.cli.options import AsJson, Context, Env, Kubeconfig, TeamFilter, connected
-from batchyard.cli.output import Reporter, show, show_json, show_table, tell
+from batchyard.cli.common.following import copy_lines, follow_jobs
+from batchyard.cli.common.options import AsJson, Context, Env, Kubeconfig, TeamFilter, connected
+from batchyard.cli.common.output import Reporter, show, show_json, show_table, tell
 
 if TYPE_CHECKING:
     from batchyard import Client, JobStatus
@@ -72,7 +72,7 @@ def logs(
     as_json: AsJson = False,
 ) -> None:
     """Print a job's output."""
-    from batchyard.cluster.job_logs import JobLog
+    from batchyard.jobs.output.logs import JobLog
 
     job = connected(team, kubeconfig, context, env).job(name)
     if as_json:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from batchyard.cli.options import AsJson, command_group
-from batchyard.cli.output import Reporter, show, show_json, show_table
+from batchyard.cli.common.options import AsJson, command_group
+from batchyard.cli.common.output import Reporter, show, show_json, show_table
 
 app = command_group("Kubernetes and Kueue on this machine, with stand-in nodes.")
 
@@ -28,7 +28,7 @@ def up(
     They come from the blueprint in the current folder, or else from the one that the platform last
     had, or else from the packaged one. Run this again after you edit 3-fleetscope/terraform.tfvars.
     """
-    from batchyard.blueprint import Blueprint
+    from batchyard.blueprint.tree import Blueprint
     from batchyard.local.layout import Layout
     from batchyard.local.platform import bring_up
 
@@ -120,7 +120,7 @@ def _show_running(report: dict[str, Any]) -> None:
 
 
 def _node_row(node: dict[str, Any]) -> tuple[str, str, str]:
-    from batchyard.cluster.quotas import is_device
+    from batchyard.kube.resources import is_device
 
     amounts = [
         f"{amount} {resource}" + (" (spoofed)" if is_device(resource) else "")

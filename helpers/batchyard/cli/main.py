@@ -22,10 +22,10 @@ from batchyard.cli import (
     team,
     train,
 )
-from batchyard.cli.interrupts import handle_interrupts
-from batchyard.cli.options import command_group
-from batchyard.cli.output import tell
-from batchyard.privacy import close_stores
+from batchyard.cli.common.interrupts import handle_interrupts
+from batchyard.cli.common.options import command_group
+from batchyard.cli.common.output import tell
+from batchyard.files.privacy import close_stores
 from batchyard_jobs.errors import BatchyardError
 from batchyard_jobs.garbage import collect_less_often
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from batchyard.cli.options import AsJson, Context, Env, Kubeconfig, TeamFilter, connected
-from batchyard.cli.output import show, show_json, show_table, tell
+from batchyard.cli.common.options import AsJson, Context, Env, Kubeconfig, TeamFilter, connected
+from batchyard.cli.common.output import show, show_json, show_table, tell
 
 if TYPE_CHECKING:
     from batchyard import QueueStatus
@@ -34,7 +34,7 @@ def queues(
 
 
 def _uses(status: "QueueStatus") -> Iterator[tuple[str, ...]]:
-    from batchyard.cluster.quotas import spelled
+    from batchyard.teams.quotas import spelled
 
     for use in status.resources:
         # Every team has disk quota for Autopilot's sake, and few jobs ask for it.

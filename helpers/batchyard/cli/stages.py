@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from batchyard.cli.approval import Question, show_summaries
-from batchyard.cli.options import AsJson
-from batchyard.cli.output import Reporter, show, show_json, tell
+from batchyard.cli.common.approval import Question, show_summaries
+from batchyard.cli.common.options import AsJson
+from batchyard.cli.common.output import Reporter, show, show_json, tell
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -125,14 +125,14 @@ def _selection(stage: str | None, env: str | None, team: str | None) -> "Selecti
 
 
 def _deployment() -> "AbstractContextManager[Deployment]":
-    from batchyard.blueprint import Blueprint
+    from batchyard.blueprint.tree import Blueprint
     from batchyard.cloud.deployment import deployment_of
 
     return deployment_of(Blueprint.here(), progress=Reporter())
 
 
 def _plan_offline(selection: "Selection") -> "tuple[list[Summary], list[str]]":
-    from batchyard.blueprint import Blueprint
+    from batchyard.blueprint.tree import Blueprint
     from batchyard.cloud.offline import plan_offline
 
     return plan_offline(Blueprint.here(), selection, progress=Reporter())

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from batchyard.cli.following import follow_jobs, follow_output
-from batchyard.cli.options import (
+from batchyard.cli.common.following import follow_jobs, follow_output
+from batchyard.cli.common.options import (
     AsJson,
     Context,
     Env,
@@ -19,11 +19,11 @@ from batchyard.cli.options import (
     refuse_given,
     taking_many,
 )
-from batchyard.cli.output import show, show_json, tell
+from batchyard.cli.common.output import show, show_json, tell
 from batchyard_jobs.errors import BatchyardError, InputError
 
 if TYPE_CHECKING:
-    from batchyard.cluster.job import Job
+    from batchyard.jobs.job import Job
 
 SubmitCommand = taking_many("-f", "--file")
 
@@ -151,7 +151,7 @@ _ONE_THING = "Give a command last, after `--`, or else -f MANIFEST, or else --se
 
 
 def _show_manifests(jobs: list["Job"], as_json: bool) -> None:
-    from batchyard.cluster.kubectl_yaml import as_yaml
+    from batchyard.kube.kubectl_yaml import as_yaml
 
     manifests = [job.manifest for job in jobs]
     tell(f"The cluster at {jobs[0].team.api.server} would accept this. Nothing was submitted.")
@@ -162,7 +162,7 @@ def _show_manifests(jobs: list["Job"], as_json: bool) -> None:
 
 
 def _report(jobs: list["Job"], *, wait: bool, as_json: bool, as_list: bool) -> None:
-    from batchyard.cluster.job_listing import statuses_of
+    from batchyard.jobs.listing import statuses_of
 
     server = jobs[0].team.api.server
     tell(jobs[0].submission if len(jobs) == 1 else f"Submitted {len(jobs)} jobs at {server}")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from batchyard.cli.options import AsJson, command_group
-from batchyard.cli.output import Reporter, show, show_json
+from batchyard.cli.common.options import AsJson, command_group
+from batchyard.cli.common.output import Reporter, show, show_json
 
 app = command_group("The teams of the blueprint in the current folder.")
 
@@ -23,7 +23,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a team to stages 3 and 4, and make its roots in stage 5. Applies nothing."""
-    from batchyard.blueprint import Blueprint
+    from batchyard.blueprint.tree import Blueprint
     from batchyard.cloud.new_team import NewTeam, add_team
 
     team = NewTeam(name=name, group=group, application=application, repository_url=repository)

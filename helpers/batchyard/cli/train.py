@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from batchyard.cli.following import queued_result
-from batchyard.cli.options import (
+from batchyard.cli.common.following import queued_result
+from batchyard.cli.common.options import (
     AsJson,
     Context,
     Env,
@@ -18,7 +18,7 @@ from batchyard.cli.options import (
     refuse_given,
     require_team_for,
 )
-from batchyard.cli.output import Reporter, show, show_json
+from batchyard.cli.common.output import Reporter, show, show_json
 from batchyard_jobs.training.settings import DEFAULT_ACCELERATOR, TrainingSettings
 
 _DEFAULTS = TrainingSettings()
@@ -57,7 +57,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train the MNIST model, here or through a team's queue."""
-    from batchyard.folders import RESULTS, home_folder
+    from batchyard.files.folders import RESULTS, home_folder
     from batchyard.workloads.training import submit_training, train_in_process
     from batchyard_jobs.store import Store
 

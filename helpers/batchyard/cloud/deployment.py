@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint.tree import Blueprint
 from batchyard.cloud.changes import Summary, deletions, protected_deletions, unprotected_deletions
 from batchyard.cloud.offline import OfflinePlans, contracts_of
 from batchyard.cloud.remote import RootState, is_applied, published_for
 from batchyard.cloud.roots import SHARED, Contract, Root, Selection, with_upstream
 from batchyard.cloud.saved_plans import SavedPlans
 from batchyard.cloud.workspace import Workspace, workspace_for
-from batchyard.locking import exclusive
-from batchyard.progress import SILENT, Progress
+from batchyard.files.locking import exclusive
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError
 from batchyard.terraform.runner import Plan
-from batchyard_jobs.credentials import google_credentials
 from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard_jobs.store.credentials import google_credentials
 
 # Gets the summary and the file that holds the whole plan. Tells whether to go on.
 Approval = Callable[[Summary, Path], bool]

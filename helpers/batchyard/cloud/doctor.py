@@ -11,20 +11,20 @@ from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import Request
 
 from batchyard.access import Access
-from batchyard.blueprint import FLEETSCOPE, Blueprint
+from batchyard.blueprint.tree import FLEETSCOPE, Blueprint
 from batchyard.cloud.offline import OfflinePlans
 from batchyard.cloud.remote import published_for
 from batchyard.cloud.rights import Google
 from batchyard.cloud.roots import FIRST_ROOT, SHARED, Root, Selection
 from batchyard.cloud.workspace import workspace_for
-from batchyard.cluster.queue_status import why_inactive
-from batchyard.findings import Finding, failed, passed, skipped
 from batchyard.local.components import Daemons
 from batchyard.local.layout import Layout
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.findings import Finding, failed, passed, skipped
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.queue_status import why_inactive
 from batchyard.terraform.diagnostics import ConfigurationError
-from batchyard_jobs.credentials import google_credentials, sign_in_hint
 from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.store.credentials import google_credentials, sign_in_hint
 
 
 def examine(

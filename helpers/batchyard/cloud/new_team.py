@@ -6,19 +6,19 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from batchyard.blueprint import APPFACTORY, APPINFRA, STAGES, TFVARS, Blueprint, link_tfvars
+from batchyard.blueprint.tree import APPFACTORY, APPINFRA, STAGES, TFVARS, Blueprint, link_tfvars
 from batchyard.cloud.offline import OfflinePlans
 from batchyard.cloud.plan_cache import PlanCache
 from batchyard.cloud.workspace import workspace_for
+from batchyard.files.locking import exclusive
 from batchyard.local.tenancy import queue_export
-from batchyard.locking import exclusive
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import TERRAFORM
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.runner import Terraform
 from batchyard.terraform.tfvars import Tfvars
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.store.atomic import write_atomically
 
 _TEMPLATE = Path(APPINFRA, "template", "new-team")
 _TEMPLATE_ENV = "new-env"

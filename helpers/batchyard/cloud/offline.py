@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from batchyard.blueprint import APPFACTORY, Blueprint
+from batchyard.blueprint.tree import APPFACTORY, Blueprint
 from batchyard.cloud.changes import Summary
 from batchyard.cloud.plan_cache import PlanCache
 from batchyard.cloud.roots import FIRST_ROOT, Contract, Root, Selection, is_factory, with_upstream
 from batchyard.cloud.workspace import Workspace, workspace_for
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError
 from batchyard.terraform.runner import Plan
 from batchyard_jobs.errors import BatchyardError, InputError

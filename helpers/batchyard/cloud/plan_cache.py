@@ -4,13 +4,13 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint.tree import Blueprint
 from batchyard.cloud.roots import Root
 from batchyard.terraform.runner import Plan
 from batchyard_jobs import limits
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.nesting import from_json
+from batchyard_jobs.store.atomic import write_atomically
 
 _FORMAT_VERSION = 1
 

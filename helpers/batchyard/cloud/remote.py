@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from batchyard.blueprint import CONTRACT_FORMAT_VERSION
+from batchyard.blueprint.tree import CONTRACT_FORMAT_VERSION
 from batchyard.cloud.roots import FIRST_ROOT, Contract, Root
 from batchyard.cloud.workspace import Backend, Workspace, write_inputs
-from batchyard.progress import Progress
+from batchyard.reporting.progress import Progress
 from batchyard.terraform.runner import Plan, Terraform
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import BatchyardError, InputError
 from batchyard_jobs.store import Store
+from batchyard_jobs.store.atomic import write_atomically
 
 _STATE_OBJECT = "default.tfstate"
 # Terraform writes this when an apply cannot save its state.

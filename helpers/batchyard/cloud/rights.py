@@ -10,9 +10,9 @@ from google.auth.transport.requests import AuthorizedSession
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
-from batchyard.findings import Finding, failed, passed
-from batchyard_jobs.credentials import sign_in_hint
+from batchyard.reporting.findings import Finding, failed, passed
 from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.store.credentials import sign_in_hint
 
 # The Google provider reads the same variables, for private endpoints.
 _ENDPOINTS = {

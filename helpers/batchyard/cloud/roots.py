@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from batchyard.blueprint import APPFACTORY, APPINFRA, BOOTSTRAP, STAGES
+from batchyard.blueprint.tree import APPFACTORY, APPINFRA, BOOTSTRAP, STAGES
 from batchyard_jobs.errors import InputError
 
 SHARED = "shared"

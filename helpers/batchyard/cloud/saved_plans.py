@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from batchyard.blueprint import Blueprint
+from batchyard.blueprint.tree import Blueprint
 from batchyard.cloud.changes import Summary
 from batchyard.cloud.roots import Contract, Root
 from batchyard.terraform.runner import Plan, Terraform
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.store.atomic import write_atomically
 
 
 class SavedPlans:

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from batchyard.blueprint import BACKEND_FILE, CONTRACT_FILE, STAGES, Blueprint
+from batchyard.blueprint.tree import BACKEND_FILE, CONTRACT_FILE, STAGES, Blueprint
+from batchyard.blueprint.wheel import WHEELS, write_wheel
 from batchyard.cloud.roots import Contract, Root
 from batchyard.programs.cache import ProgramCache
 from batchyard.programs.catalogue import TERRAFORM
-from batchyard.progress import Progress
+from batchyard.reporting.progress import Progress
 from batchyard.terraform.mirror import CLOUD_PROGRAMS, mirrored_environment
 from batchyard.terraform.runner import Terraform
-from batchyard.wheel import WHEELS, write_wheel
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.store.atomic import write_atomically
 
 Backend = Mapping[str, Mapping[str, str]]
 

@@ -6,14 +6,14 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 
-from batchyard.cluster.accelerator import DEFAULT_SCHEDULER
-from batchyard.cluster.api import Api
+from batchyard.kube.api import Api
 from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
 from batchyard.local.layout import LOOPBACK, NODE_CLIENT
 from batchyard.local.processes import Launch
 from batchyard.programs.catalogue import API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER
-from batchyard_jobs.atomic import write_atomically
+from batchyard.teams.accelerator import DEFAULT_SCHEDULER
 from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.store.atomic import write_atomically
 
 # Sockets in the private working folder, so etcd has no port.
 _ETCD_CLIENT_URL = "unix://client:0"

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from batchyard.local.layout import LOOPBACK, Layout
-from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.store.atomic import write_atomically
 
 CONTEXT = "batchyard-local"
 _VALIDITY = datetime.timedelta(days=3650)

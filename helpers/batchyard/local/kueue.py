@@ -10,14 +10,14 @@ from pathlib import Path
 
 import yaml
 
-from batchyard.cluster.api import KUEUE_VERSION, Api, ApiError, Object, has_condition, path_of
-from batchyard.cluster.outages import patiently
+from batchyard.kube.api import KUEUE_VERSION, Api, ApiError, Object, has_condition, path_of
+from batchyard.kube.outages import patiently
+from batchyard.kube.waiting import wait_until
 from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
 from batchyard.local.layout import LOOPBACK
 from batchyard.local.processes import Launch
 from batchyard.programs.catalogue import KUEUE, KUEUE_MANIFESTS
-from batchyard.waiting import wait_until
-from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.store.atomic import write_atomically
 
 _NAMESPACE = "kueue-system"
 _USER = f"system:serviceaccount:{_NAMESPACE}:kueue-controller-manager"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from batchyard.folders import STORES, home_folder
+from batchyard.files.folders import STORES, home_folder
 
 LOOPBACK = "127.0.0.1"
 # The only client that a node gives logs to.

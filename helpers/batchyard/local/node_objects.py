@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 
-from batchyard.cluster.accelerator import Accelerator, Nics, entry_of
-from batchyard.cluster.api import DRA_VERSION, Object
-from batchyard.cluster.quotas import SPOT_FLAVOR, Amounts, is_device, node_labels, quantity
+from batchyard.kube.api import DRA_VERSION, Object
+from batchyard.kube.resources import is_device, quantity
 from batchyard.local.layout import LOOPBACK
 from batchyard.programs.catalogue import API_SERVER
+from batchyard.teams.accelerator import Accelerator, Nics, entry_of
+from batchyard.teams.quotas import SPOT_FLAVOR, Amounts, node_labels
 
 STAND_IN_LABEL = "batchyard/stand-in"
 SPOOFED_LABEL = "batchyard/spoofed"

@@ -6,7 +6,7 @@ import site
 import sys
 from pathlib import Path
 
-from batchyard.cluster.api import (
+from batchyard.kube.api import (
     DRA_VERSION,
     KUEUE_VERSION,
     Api,
@@ -15,12 +15,12 @@ from batchyard.cluster.api import (
     path_of,
     path_of_object,
 )
-from batchyard.cluster.quotas import nominal_quota
 from batchyard.local.components import Startup
 from batchyard.local.node_objects import STAND_IN_LABEL, node_objects
 from batchyard.local.ports import listens
 from batchyard.local.processes import Launch
-from batchyard_jobs.atomic import write_atomically
+from batchyard.teams.quotas import nominal_quota
+from batchyard_jobs.store.atomic import write_atomically
 
 _NODES = path_of("v1", "nodes")
 _PODS = path_of("v1", "pods")

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from batchyard.blueprint import Blueprint
-from batchyard.cluster.api import Api
-from batchyard.cluster.job_listing import list_jobs
-from batchyard.cluster.teams import teams_of
+from batchyard.blueprint.tree import Blueprint
+from batchyard.jobs.listing import list_jobs
+from batchyard.kube.api import Api
 from batchyard.local.state import State
-from batchyard.progress import Progress
+from batchyard.reporting.progress import Progress
+from batchyard.reporting.wording import counted
+from batchyard.teams.team import teams_of
 from batchyard.terraform.runner import Plan
-from batchyard.wording import counted
 from batchyard_jobs.errors import InputError
 
 _MOST_NAMES = 20

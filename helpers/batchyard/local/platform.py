@@ -3,10 +3,11 @@
 import shutil
 from contextlib import AbstractContextManager, ExitStack
 
-from batchyard.blueprint import Blueprint
-from batchyard.cluster.accelerator import entries_of
-from batchyard.cluster.api import KUEUE_VERSION, Api, path_of
-from batchyard.cluster.teams import teams_of
+from batchyard.blueprint.tree import Blueprint
+from batchyard.datasets.samples import stage_samples
+from batchyard.files.locking import exclusive
+from batchyard.files.privacy import keep_private
+from batchyard.kube.api import KUEUE_VERSION, Api, path_of
 from batchyard.local.components import Daemons, Startup
 from batchyard.local.control_plane import (
     start_api_server,
@@ -22,12 +23,11 @@ from batchyard.local.processes import Launch, wait_until_reaped
 from batchyard.local.start_reporter import start_reporter
 from batchyard.local.state import State
 from batchyard.local.tenancy import Tenancy, planned_tenancy
-from batchyard.locking import exclusive
-from batchyard.privacy import keep_private
 from batchyard.programs import catalogue
 from batchyard.programs.cache import ProgramCache, Programs
-from batchyard.progress import SILENT, Progress
-from batchyard.samples import stage_samples
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.accelerator import entries_of
+from batchyard.teams.team import teams_of
 from batchyard.terraform.mirror import TERRAFORM_PROGRAMS
 from batchyard_jobs.errors import InputError
 

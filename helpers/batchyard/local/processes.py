@@ -17,10 +17,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import Layout
-from batchyard.waiting import wait_until
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.store.atomic import write_atomically
 
 _START_SECONDS = 120
 _STOP_SECONDS = 20

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from batchyard.cluster.api import Api, Object, path_of
+from batchyard.kube.api import Api, Object, path_of
 from batchyard.terraform.runner import Plan, Terraform
-from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.store.atomic import write_atomically
 
 IMPORTS_FILE = "batchyard_imports.tf.json"
 _RBAC = "rbac.authorization.k8s.io/v1"

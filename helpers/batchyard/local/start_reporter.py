@@ -4,8 +4,8 @@ import sys
 
 import yaml
 
-from batchyard.blueprint import Blueprint
-from batchyard.cluster.api import Api, Object
+from batchyard.blueprint.tree import Blueprint
+from batchyard.kube.api import Api, Object
 from batchyard.local.components import Startup
 from batchyard.local.processes import Launch
 

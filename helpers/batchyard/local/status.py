@@ -4,13 +4,13 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from batchyard.cluster.api import Api, has_condition
-from batchyard.cluster.teams import unknown_team
+from batchyard.kube.api import Api, has_condition
 from batchyard.local.components import Daemons
 from batchyard.local.layout import LOOPBACK, STAND_IN_IMAGE, Layout
 from batchyard.local.node_objects import SPOOFED_LABEL
 from batchyard.local.nodes import stand_in_nodes
 from batchyard.local.state import State
+from batchyard.teams.team import unknown_team
 from batchyard.terraform.mirror import cli_configuration
 from batchyard_jobs.errors import BatchyardError, InputError
 

@@ -95,7 +95,7 @@ def supervise(layout: Layout) -> None:
 
 def _api_is_ready(layout: Layout) -> bool:
     # Imported late: the client is large, and this process seldom needs it.
-    from batchyard.cluster.api import Api
+    from batchyard.kube.api import Api
     from batchyard.local.control_plane import is_ready
 
     return is_ready(Api(str(layout.admin_kubeconfig)))

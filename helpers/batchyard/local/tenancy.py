@@ -8,18 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from batchyard.blueprint import CONTRACT_FILE, CONTRACT_FORMAT_VERSION, Blueprint
-from batchyard.cluster.api import Api, Object
+from batchyard.blueprint.tree import CONTRACT_FILE, CONTRACT_FORMAT_VERSION, Blueprint
+from batchyard.files.locking import exclusive
+from batchyard.kube.api import Api, Object
 from batchyard.local.layout import STAND_IN_IMAGE, Layout
 from batchyard.local.repair import IMPORTS_FILE, adopting_leftovers, set_aside_if_torn
-from batchyard.locking import exclusive
 from batchyard.programs.cache import ProgramCache, Programs
 from batchyard.programs.catalogue import TERRAFORM
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.mirror import TERRAFORM_PROGRAMS, mirrored_environment
 from batchyard.terraform.runner import Plan, Terraform
-from batchyard_jobs.atomic import write_atomically
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.store.atomic import write_atomically
 
 ENV = "development"
 _STATE = "terraform.tfstate"

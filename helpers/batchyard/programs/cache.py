@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from batchyard.folders import cache_folder
-from batchyard.locking import exclusive
+from batchyard.files.folders import cache_folder
+from batchyard.files.locking import exclusive
 from batchyard.programs.catalogue import (
     GO,
     GO_TOOLS,
@@ -27,7 +27,7 @@ from batchyard.programs.catalogue import (
 from batchyard.programs.errors import FetchError
 from batchyard.programs.go_build import GoBuild
 from batchyard.programs.kueue_files import pack_chart, render_manifests
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard_jobs.errors import InputError
 
 Programs = Mapping[Program, Path]

@@ -8,7 +8,7 @@ import rattler
 
 from batchyard.programs.catalogue import PROGRAMS, Package
 from batchyard.programs.errors import FetchError
-from batchyard.progress import Progress
+from batchyard.reporting.progress import Progress
 
 CHANNEL_SETTING = "BATCHYARD_CONDA_CHANNEL"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from batchyard.programs.catalogue import GoTool, Package
 from batchyard.programs.errors import FetchError
-from batchyard.progress import Progress
+from batchyard.reporting.progress import Progress
 
 # No debug data and no inlining: the build is a third shorter, and these programs mostly wait.
 _QUICK_COMPILE = "-gcflags=all=-dwarf=false -l"

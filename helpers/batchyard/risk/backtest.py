@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.reporting.wording import counted
 from batchyard.risk.coverage import LikelihoodRatio, basel_zone, christoffersen, kupiec, transitions
-from batchyard.wording import counted
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.montecarlo import elliptical, fhs
 from batchyard_jobs.montecarlo.inputs import FILLED_SHARE, RiskInputs
 from batchyard_jobs.montecarlo.measures import measure
+from batchyard_jobs.montecarlo.models import elliptical, fhs
 from batchyard_jobs.montecarlo.settings import BACKTEST_CONFIDENCE, RunSettings, require_confidence
 from batchyard_jobs.montecarlo.simulation import Simulation, usable_cores
 

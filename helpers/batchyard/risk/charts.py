@@ -12,7 +12,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
-from batchyard.figures import BLUE, DARK, GREY, RED, new_figure, printable
+from batchyard.reporting.figures import BLUE, DARK, GREY, RED, new_figure, printable
 from batchyard.risk.backtest import Backtest
 from batchyard.risk.rounding import figure_of
 from batchyard_jobs.montecarlo.settings import COMPONENT_CONFIDENCE, percent

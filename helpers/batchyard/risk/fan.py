@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from batchyard_jobs.montecarlo.elliptical import EllipticalModel
-from batchyard_jobs.montecarlo.fhs import FhsModel
 from batchyard_jobs.montecarlo.kernels.functions import LARGEST_EXPONENT
+from batchyard_jobs.montecarlo.models.elliptical import EllipticalModel
+from batchyard_jobs.montecarlo.models.fhs import FhsModel
 
 PATHS = 5000
 _MOST_MARKS = 52

@@ -10,13 +10,13 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from batchyard.overwriting import overwriting_error, refuse_overwriting
-from batchyard.privacy import keep_private
-from batchyard.progress import SILENT, Progress
+from batchyard.files.overwriting import overwriting_error, refuse_overwriting
+from batchyard.files.privacy import keep_private
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.reporting.wording import counted, p_value, verdict
 from batchyard.risk import charts, fan
 from batchyard.risk.backtest import YEAR, Backtest, backtest
 from batchyard.risk.rounding import measure_table, roughly
-from batchyard.wording import counted, p_value, verdict
 from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.run import Run

@@ -7,7 +7,7 @@ from pathlib import Path
 from batchyard.programs.cache import Programs
 from batchyard.programs.catalogue import ALL_PROVIDERS, PROVIDERS, TERRAFORM
 from batchyard.terraform.runner import Terraform
-from batchyard_jobs.atomic import write_atomically
+from batchyard_jobs.store.atomic import write_atomically
 
 TERRAFORM_PROGRAMS = (TERRAFORM, *(provider.program for provider in PROVIDERS))
 CLOUD_PROGRAMS = (TERRAFORM, *(provider.program for provider in ALL_PROVIDERS))

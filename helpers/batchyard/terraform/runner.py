@@ -12,11 +12,11 @@ from typing import IO, Any
 
 import python_terraform
 
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError, Diagnostics
 from batchyard.terraform.tfvars_limits import read_tfvars
-from batchyard_jobs.credentials import sign_in_hint
 from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard_jobs.store.credentials import sign_in_hint
 
 
 @dataclass(frozen=True)

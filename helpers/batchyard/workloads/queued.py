@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from batchyard.cluster.job import Job
-from batchyard.progress import SILENT, Progress
+from batchyard.jobs.job import Job
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard_jobs.store import Store
 
 

@@ -8,9 +8,10 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from batchyard.cluster.job_request import JobRequest, job_manifest
-from batchyard.cluster.submission import Submission, submit_all
-from batchyard.cluster.teams import Team
+from batchyard.datasets.samples import SAMPLE_PRICES, sample_price_files
+from batchyard.files.privacy import keep_private
+from batchyard.jobs.submitting.request import JobRequest, job_manifest
+from batchyard.jobs.submitting.submission import Submission, submit_all
 from batchyard.market.history.corrections import read_corrections
 from batchyard.market.history.exchanges import RATE_TICKER
 from batchyard.market.history.inputs import risk_inputs
@@ -20,9 +21,8 @@ from batchyard.market.prices.layout import ANY_COLUMNS, Columns
 from batchyard.market.prices.reading import read_prices, series_by_ticker, stored_prices
 from batchyard.market.series import Series
 from batchyard.market.tables.table import parse_table, ticker_of
-from batchyard.privacy import keep_private
-from batchyard.progress import SILENT, Progress
-from batchyard.samples import SAMPLE_PRICES, sample_price_files
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.team import Team
 from batchyard.workloads import frames
 from batchyard.workloads.days import day_given
 from batchyard.workloads.queued import QueuedRun

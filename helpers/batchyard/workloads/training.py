@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from batchyard.cluster.job_request import JobRequest, job_manifest
-from batchyard.cluster.submission import Submission, submit_all
-from batchyard.cluster.teams import Team
-from batchyard.privacy import keep_private
-from batchyard.progress import SILENT, Progress
-from batchyard.samples import sample_digits
+from batchyard.datasets.samples import sample_digits
+from batchyard.files.privacy import keep_private
+from batchyard.jobs.submitting.request import JobRequest, job_manifest
+from batchyard.jobs.submitting.submission import Submission, submit_all
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.team import Team
 from batchyard.workloads.queued import QueuedRun
 from batchyard.workloads.run_ids import new_run_id
 from batchyard_jobs.store import Store

@@ -6,7 +6,7 @@ import signal
 import threading
 from pathlib import Path
 
-from batchyard.cluster.api import Api
+from batchyard.kube.api import Api
 from batchyard.local.node.agent import Agent
 from batchyard.local.node.heartbeat import keep_nodes_ready
 from batchyard.local.node.server import NodeServer

@@ -7,10 +7,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from batchyard.cluster.api import Api, ApiError, Object, path_of, path_of_pod
-from batchyard.cluster.outages import Outage
-from batchyard.cluster.pods import has_ended
-from batchyard.cluster.watching import Change, changes_of
+from batchyard.kube.api import Api, ApiError, Object, path_of, path_of_pod
+from batchyard.kube.outages import Outage
+from batchyard.kube.pods import has_ended
+from batchyard.kube.watching import Change, changes_of
 from batchyard.local.node.device_locks import DeviceLocks
 from batchyard.local.node.logs import LogFiles
 from batchyard.local.node.pod import PodRunner, StopCause

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from batchyard.cluster.api import DRA_VERSION, Api, Object, path_of
+from batchyard.kube.api import DRA_VERSION, Api, Object, path_of
 from batchyard.local.node.environment import MissingSourceError
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from batchyard.cluster.api import Object
+from batchyard.kube.api import Object
 from batchyard.local.node.clock import timestamp
 from batchyard.local.node.process import ContainerProcess
 from batchyard.local.node.shim import START_FAILED

@@ -5,9 +5,9 @@ import math
 import re
 from collections.abc import Mapping
 
-from batchyard.cluster.api import Api, Object, path_of
-from batchyard.cluster.pods import containers_of
-from batchyard.cluster.quotas import quantity
+from batchyard.kube.api import Api, Object, path_of
+from batchyard.kube.pods import containers_of
+from batchyard.kube.resources import quantity
 from batchyard.local.layout import LOOPBACK
 from batchyard_jobs.errors import BatchyardError
 

@@ -12,9 +12,9 @@ from websockets.http11 import Request, Response
 from websockets.protocol import State
 from websockets.server import ServerProtocol
 
-from batchyard.cluster.api import Object
-from batchyard.cluster.pod_exec import EXIT_CODE_CAUSE, Channel
-from batchyard.cluster.websocket import CHANNEL_PROTOCOLS
+from batchyard.kube.api import Object
+from batchyard.kube.pod_exec import EXIT_CODE_CAUSE, Channel
+from batchyard.kube.websocket import CHANNEL_PROTOCOLS
 from batchyard.local.node.process import ContainerProcess, Process
 
 _CHUNK_BYTES = 32768

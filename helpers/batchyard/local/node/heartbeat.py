@@ -3,7 +3,7 @@
 import logging
 import time
 
-from batchyard.cluster.api import Api, Object, has_condition, path_of
+from batchyard.kube.api import Api, Object, has_condition, path_of
 from batchyard.local.node.clock import precise_timestamp, timestamp
 from batchyard_jobs.errors import BatchyardError
 

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from batchyard.cluster.api import Object
-from batchyard.cluster.pods import containers_of
+from batchyard.kube.api import Object
+from batchyard.kube.pods import containers_of
 
 # The API server adds this volume to pods by itself. It is not mounted, and not refused.
 _TOKEN_VOLUME_PREFIX = "kube-api-access-"

@@ -8,7 +8,7 @@ import threading
 import time
 from pathlib import Path
 
-from batchyard.cluster.api import Api, ApiError, Object, path_of_pod
+from batchyard.kube.api import Api, ApiError, Object, path_of_pod
 from batchyard.local.node import environment
 from batchyard.local.node.container import Container
 from batchyard.local.node.device_locks import DeviceLocks

@@ -1,11 +1,11 @@
 """A pod's spoofed devices: taking them, and dealing them out to its containers."""
 
-from batchyard.cluster.accelerator import entry_of
-from batchyard.cluster.api import Api, Object, path_of
-from batchyard.cluster.pods import containers_of, devices_of
-from batchyard.cluster.quotas import quantity
+from batchyard.kube.api import Api, Object, path_of
+from batchyard.kube.pods import containers_of, devices_of
+from batchyard.kube.resources import quantity
 from batchyard.local.node.claims import claimed_devices
 from batchyard.local.node.device_locks import Demand, DeviceLocks
+from batchyard.teams.accelerator import entry_of
 from batchyard_jobs.devices import (
     DEVICE_INDEXES_VARIABLE,
     NICS_VARIABLE,

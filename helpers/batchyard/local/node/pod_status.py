@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from batchyard.cluster.api import Object
+from batchyard.kube.api import Object
 from batchyard.local.layout import LOOPBACK
 from batchyard.local.node.clock import timestamp
 from batchyard.local.node.container import Container

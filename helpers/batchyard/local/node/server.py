@@ -13,14 +13,14 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, parse_qsl, urlsplit
 
-from batchyard.cluster.api import Object
-from batchyard.cluster.pod_exec import Channel
-from batchyard.cluster.pods import container_state
+from batchyard.kube.api import Object
+from batchyard.kube.pod_exec import Channel
+from batchyard.kube.pods import container_state
+from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import LOOPBACK, NODE_CLIENT
 from batchyard.local.node.agent import Agent
 from batchyard.local.node.exec_session import ExecSession, failure, handshake
 from batchyard.local.node.logs import LogQuery
-from batchyard.waiting import wait_until
 
 _HANDSHAKE_SECONDS = 10
 # A pod that was bound a moment ago is about to have a log.

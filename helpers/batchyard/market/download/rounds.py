@@ -6,11 +6,11 @@ from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 
 from batchyard.market.download.pacing import Pace
+from batchyard.market.download.price_store import Shelf
 from batchyard.market.download.report import Outcome, Status
-from batchyard.market.download.shelf import Shelf
 from batchyard.market.download.yahoo import Yahoo
 from batchyard.market.download.yahoo_session import UnavailableError
-from batchyard.progress import Progress
+from batchyard.reporting.progress import Progress
 from batchyard_jobs.errors import BatchyardError
 
 

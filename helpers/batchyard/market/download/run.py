@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from multiprocessing.pool import ThreadPool
 
 from batchyard.market.download.pacing import Pace, Pauses
+from batchyard.market.download.price_store import Shelf
 from batchyard.market.download.report import DownloadReport, Outcome, Status
 from batchyard.market.download.rounds import Rounds
 from batchyard.market.download.settings import DownloadSettings, today
-from batchyard.market.download.shelf import Shelf
 from batchyard.market.download.yahoo import open_yahoo
 from batchyard.market.tables.table import ticker_of
-from batchyard.progress import SILENT, Progress
-from batchyard.wording import listed
+from batchyard.reporting.progress import SILENT, Progress
+from batchyard.reporting.wording import listed
 from batchyard_jobs.store import Store
 
 

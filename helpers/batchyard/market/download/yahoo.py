@@ -9,7 +9,7 @@ from datetime import date
 
 import yfinance
 
-from batchyard.folders import cache_folder
+from batchyard.files.folders import cache_folder
 from batchyard.market.download.yahoo_session import NoPricesError, UnavailableError, YahooSession
 from batchyard_jobs.errors import BatchyardError
 

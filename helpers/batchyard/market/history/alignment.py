@@ -8,7 +8,7 @@ import numpy as np
 
 from batchyard.market import checks
 from batchyard.market.series import Days, Prices
-from batchyard.wording import counted, listed
+from batchyard.reporting.wording import counted, listed
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.inputs import FILLED_SHARE
 

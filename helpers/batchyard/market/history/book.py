@@ -14,7 +14,7 @@ from batchyard.market.history.rates import Rates, Route
 from batchyard.market.portfolios.reading import Portfolio
 from batchyard.market.series import Series
 from batchyard.market.tables.currency_signs import whole_unit
-from batchyard.wording import listed
+from batchyard.reporting.wording import listed
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.montecarlo.inputs import FOREIGN_CASH
 

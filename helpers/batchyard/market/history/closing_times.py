@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from batchyard.market.history.filling import WILDEST_MOVE, market_volatility
 from batchyard.market.series import Prices
-from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS
+from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS
 
 # How slowly news is taken in. The one that predicts best is used.
 _MEMORIES = np.array([0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9])

@@ -15,10 +15,10 @@ from batchyard.market.history.alignment import (
 from batchyard.market.history.book import Book
 from batchyard.market.history.filling import FEWEST_RETURNS
 from batchyard.market.series import Days, Series
-from batchyard.wording import counted, listed
+from batchyard.reporting.wording import counted, listed
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS
 from batchyard_jobs.montecarlo.inputs import FILLED_SHARE
+from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS
 
 # Of the book. So little may take the market's returns, whatever its own are.
 _NEGLIGIBLE_SHARE = 0.02

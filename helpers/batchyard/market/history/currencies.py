@@ -9,7 +9,7 @@ from batchyard.market.history.rates import Rates
 from batchyard.market.portfolios.reading import Portfolio
 from batchyard.market.series import Series
 from batchyard.market.tables.currency_signs import HUNDREDTHS, may_mean, whole_unit
-from batchyard.wording import listed
+from batchyard.reporting.wording import listed
 from batchyard_jobs.errors import InputError
 
 _SAY_WHICH = "Give the portfolio a `price currency` column, with codes such as USD."

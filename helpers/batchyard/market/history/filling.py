@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from batchyard.market.series import Prices
-from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS, volatility_forecasts
+from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS, volatility_forecasts
 
 # With fewer returns of its own, a ticker takes its proxy's or the market's as they are.
 FEWEST_RETURNS = 20

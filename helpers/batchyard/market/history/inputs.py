@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from batchyard.market import checks
-from batchyard.market.history import doubts
+from batchyard.market.history import outliers
 from batchyard.market.history.alignment import Shares
 from batchyard.market.history.book import Book
 from batchyard.market.history.corrections import Corrections
@@ -15,10 +15,10 @@ from batchyard.market.history.panel import Panel
 from batchyard.market.portfolios.reading import Portfolio
 from batchyard.market.series import Series
 from batchyard.market.tables.table import ticker_of
-from batchyard.wording import counted, listed
+from batchyard.reporting.wording import counted, listed
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.montecarlo.fhs import WINDOW_DAYS
 from batchyard_jobs.montecarlo.inputs import RiskInputs
+from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS
 from batchyard_jobs.montecarlo.settings import RunSettings
 
 
@@ -43,17 +43,17 @@ def risk_inputs(
     panel = Panel(book, corrections, last)
     inputs, days, warnings = panel.inputs(), panel.days, list(book.warnings)
 
-    market = doubts.market_of(it for t, it in prices.items() if not t.endswith("=X"))
+    market = outliers.market_of(it for t, it in prices.items() if not t.endswith("=X"))
     found = [
         doubt
         for ticker, series in panel.moving.items()
-        for doubt in doubts.doubts_in(series, market)
+        for doubt in outliers.doubts_in(series, market)
         if days[0] < doubt.day <= days[-1] and doubt.day not in corrections.days(ticker, "real")
     ]
     window_start = days[-WINDOW_DAYS - 1 :][0]
     if recent := [doubt for doubt in found if doubt.day > window_start]:
         recent.sort(key=panel.weight_of, reverse=True)
-        doubts.require_harmless(recent, inputs, panel.inputs, settings or RunSettings())
+        outliers.require_harmless(recent, inputs, panel.inputs, settings or RunSettings())
         warnings.append(
             f"Moves that may be a split or a wrong close: {listed(list(map(str, recent)), 5)}. "
             "They were used as they are, as they change VaR by less than a tenth."

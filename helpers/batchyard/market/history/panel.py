@@ -11,12 +11,12 @@ from batchyard.market.history.book import Book
 from batchyard.market.history.closing_times import synchronised
 from batchyard.market.history.corrections import Corrections
 from batchyard.market.history.coverage import Coverage
-from batchyard.market.history.doubts import Doubt
 from batchyard.market.history.exchanges import region_of
 from batchyard.market.history.filling import filled_returns
+from batchyard.market.history.outliers import Doubt
 from batchyard.market.tables.currency_signs import whole_unit
-from batchyard_jobs.montecarlo.fhs import DECAY
 from batchyard_jobs.montecarlo.inputs import RiskInputs
+from batchyard_jobs.montecarlo.models.fhs import DECAY
 
 
 class Panel:

@@ -15,7 +15,7 @@ from batchyard.market.tables.headings import heading
 from batchyard.market.tables.numbers import NumberReader, looks_like_number
 from batchyard.market.tables.rows import Block
 from batchyard.market.tables.table import Table, only_table, read_tables
-from batchyard.wording import listed
+from batchyard.reporting.wording import listed
 
 DEFAULT_VALUE = 1_000_000
 _AS_OF = "(asof|asat|position|report|valuation|business|snapshot|cob|holdings?)?(date)?|datum|fecha"

@@ -3,7 +3,7 @@
 from pathlib import Path, PurePath
 
 from batchyard.market.prices.stored import record_name
-from batchyard.wording import listed
+from batchyard.reporting.wording import listed
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.limits import refuse_stream
 from batchyard_jobs.store import Store, is_url

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
+from batchyard.files.overwriting import identity_of, overwriting_error
 from batchyard.market.prices.folders import is_price_file
 from batchyard.market.prices.joining import joined
 from batchyard.market.prices.layout import ANY_COLUMNS, Columns
@@ -25,8 +26,7 @@ from batchyard.market.prices.stored import (
 from batchyard.market.series import Series
 from batchyard.market.tables.currency_signs import CURRENCY_HINT, is_shared, sign_written
 from batchyard.market.tables.table import is_usable_ticker, ticker_of
-from batchyard.overwriting import identity_of, overwriting_error
-from batchyard.progress import SILENT, Progress
+from batchyard.reporting.progress import SILENT, Progress
 from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.store import Store

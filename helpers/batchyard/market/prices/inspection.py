@@ -9,7 +9,7 @@ import numpy as np
 
 from batchyard.market import checks
 from batchyard.market.series import Days, Series
-from batchyard.wording import listed
+from batchyard.reporting.wording import listed
 
 # The longest median gap, in calendar days, for each name.
 _SPACINGS = {"daily": 3, "weekly": 10, "monthly": 45, "quarterly": 120}

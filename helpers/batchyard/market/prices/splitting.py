@@ -20,7 +20,7 @@ from batchyard.market.tables.headings import CRSP_CLOSES, TICKERS, heading, is_s
 from batchyard.market.tables.numbers import is_missing
 from batchyard.market.tables.rows import Row
 from batchyard.market.tables.table import is_usable_ticker, ticker_of
-from batchyard.wording import counted
+from batchyard.reporting.wording import counted
 from batchyard_jobs.errors import InputError
 
 # Positions among the dated rows.

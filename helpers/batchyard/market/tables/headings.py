@@ -8,7 +8,7 @@ from functools import lru_cache
 from batchyard.market.tables.currency_signs import split_heading
 from batchyard.market.tables.rows import Row
 from batchyard.market.tables.table import Table
-from batchyard.wording import listed
+from batchyard.reporting.wording import listed
 
 
 @lru_cache(maxsize=2**13)

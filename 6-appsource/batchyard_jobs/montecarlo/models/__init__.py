@@ -1,0 +1,1 @@
+"""The models, which make scenarios of returns and know nothing of positions."""

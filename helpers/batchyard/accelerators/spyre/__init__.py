@@ -1,0 +1,1 @@
+"""IBM Spyre on OpenShift."""

@@ -1,0 +1,1 @@
+"""Options, output and prompts that several commands share."""

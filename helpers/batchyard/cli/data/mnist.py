@@ -1,0 +1,63 @@
+"""`batchyard data mnist`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from batchyard.cli.common.destination import StoreTeam, destination
+from batchyard.cli.common.options import AsJson, Context, Env, Kubeconfig
+from batchyard.cli.common.output import Reporter, show, show_json
+
+
+def mnist(
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL|PATH",
+            help="An .npz file, or a folder with the four IDX files. Default: Keras's copy.",
+        ),
+    ] = None,
+    sha256: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HEX",
+            help="For data other than MNIST: the .npz file's, or each unpacked IDX file's.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Gets mnist/mnist.npz. A folder or gs://. Default: data."),
+    ] = None,
+    team: StoreTeam = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite an mnist.npz that is not the sample.")
+    ] = False,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    env: Env = None,
+    as_json: AsJson = False,
+) -> None:
+    """Stage the full MNIST for `train`, checked by its checksum."""
+    from batchyard.datasets.mnist import KERAS_URL, stage_mnist
+
+    store = destination(
+        out, team, kubeconfig, context, env, default="data", of_team=lambda it: it.data_store
+    )
+    staged = stage_mnist(
+        store,
+        source=KERAS_URL if source is None else source,
+        checksums=sha256 or (),
+        replace=replace,
+        progress=Reporter(),
+    )
+    if as_json:
+        show_json(asdict(staged))
+        return
+    show(
+        f"{'Stored' if staged.stored else 'Already there:'} {staged.train_examples:,} training and "
+        f"{staged.test_examples:,} test digits, in {staged.location}."
+    )
+    option = f"--team {team}" if team else f"--data {staged.location}"
+    show(f"To train on them: batchyard train {option}")

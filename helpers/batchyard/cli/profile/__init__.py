@@ -1,0 +1,9 @@
+"""`batchyard profile`."""
+
+from batchyard.cli.common.options import command_group
+from batchyard.cli.profile import analysis, importing
+
+app = command_group("Profiles of AMD GPU jobs, from Omniperf or rocprofiler-compute.")
+app.command()(analysis.analyze)
+app.command()(analysis.compare)
+app.command("import")(importing.import_workload)

@@ -1,0 +1,128 @@
+"""`batchyard risk backtest`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from batchyard.cli.common.options import (
+    AsJson,
+    Context,
+    DateColumn,
+    Env,
+    Kubeconfig,
+    PriceColumn,
+    connected,
+    require_team_for,
+)
+from batchyard.cli.common.output import Reporter, show, show_json, show_table, warn_about
+from batchyard.cli.risk.options import (
+    DEFAULTS,
+    AllowMissing,
+    AsOf,
+    CorrectionsFile,
+    Currency,
+    Dof,
+    Model,
+    PortfolioFile,
+    Prices,
+    Proxies,
+    Seed,
+    model_name,
+    money,
+    proxies_in,
+)
+from batchyard.reporting.wording import counted, p_value, verdict
+from batchyard.workloads.days import day_given
+from batchyard_jobs.montecarlo.settings import BACKTEST_CONFIDENCE, RunSettings, percent
+
+
+def backtest(
+    prices: Prices = None,
+    portfolio: PortfolioFile = None,
+    start: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="The first day to test. Default: the 251st return's."),
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The last day to test. Default: the last.")
+    ] = None,
+    model: Model = DEFAULTS.model,
+    dof: Dof = None,
+    confidence: Annotated[float, typer.Option(help="Of the one-day VaR.")] = BACKTEST_CONFIDENCE,
+    seed: Seed = DEFAULTS.seed,
+    currency: Currency = None,
+    as_of: AsOf = None,
+    proxy: Proxies = None,
+    corrections: CorrectionsFile = None,
+    allow_missing: AllowMissing = False,
+    date_column: DateColumn = None,
+    price_column: PriceColumn = None,
+    team: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Use this team's prices. It still runs in this process."),
+    ] = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    env: Env = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test each day's loss against the VaR that the days before it gave."""
+    settings = RunSettings(model=model, dof=dof, seed=seed, horizon=1)
+    first, last = day_given("--start", start), day_given("--end", end)
+    if team is None:
+        require_team_for(kubeconfig=kubeconfig, context=context, env=env)
+    owner = None if team is None else connected(team, kubeconfig, context, env).team
+
+    from batchyard.market.prices.layout import Columns
+    from batchyard.risk.backtest import backtest
+    from batchyard.workloads.risk import load_inputs
+
+    inputs = load_inputs(
+        prices or (),
+        portfolio,
+        team=owner,
+        columns=Columns(date_column, price_column),
+        currency=currency,
+        allow_missing=allow_missing,
+        as_of=as_of,
+        proxies=proxies_in(proxy),
+        corrections=corrections,
+        settings=settings,
+    )
+    summary = backtest(
+        inputs, settings, start=first, end=last, confidence=confidence, progress=Reporter()
+    ).summary()
+    if as_json:
+        show_json(summary)
+    else:
+        _show_backtest(summary)
+    warn_about(summary)
+
+
+def _show_backtest(summary: dict[str, Any]) -> None:
+    value = money(summary["portfolio_value"], summary)
+    show(
+        f"One-day VaR {percent(summary['confidence'])} of {value}, "
+        f"by {model_name(summary)}, from {summary['start']} to {summary['end']}"
+    )
+    show(
+        f"{counted(summary['exceptions'], 'exception')} in {counted(summary['days'], 'day')}, "
+        f"with {summary['expected_exceptions']:,.1f} expected"
+    )
+    rows = [
+        (name, f"p {p_value(summary[key])}", verdict(summary[key]))
+        for name, key in [
+            ("Kupiec: their number is right", "kupiec_p"),
+            ("Christoffersen: they do not cluster", "christoffersen_p"),
+        ]
+    ]
+    stretches = {each["days"]: each for each in (summary, summary["last_year"])}
+    rows += [
+        (
+            f"Basel, the last {counted(days, 'day')}",
+            counted(it["exceptions"], "exception"),
+            it["zone"],
+        )
+        for days, it in stretches.items()
+    ]
+    show_table([("TEST", "FOUND", "VERDICT"), *rows])

@@ -1,0 +1,206 @@
+"""`batchyard risk run`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from batchyard.cli.common.following import queued_result
+from batchyard.cli.common.options import (
+    AsJson,
+    Context,
+    DateColumn,
+    Env,
+    Kubeconfig,
+    PriceColumn,
+    Priority,
+    QueueTeam,
+    Spot,
+    connected,
+    kubeconfigs_for,
+    refuse_given,
+    require_team_for,
+)
+from batchyard.cli.common.output import Reporter, show, show_json, show_table, warn_about
+from batchyard.cli.risk.options import (
+    DEFAULTS,
+    AllowMissing,
+    AsOf,
+    CorrectionsFile,
+    Currency,
+    Dof,
+    Model,
+    PortfolioFile,
+    Prices,
+    Proxies,
+    Seed,
+    model_name,
+    money,
+    proxies_in,
+)
+from batchyard.reporting.wording import counted
+from batchyard.risk.rounding import measure_table, roughly
+from batchyard_jobs.errors import InputError
+from batchyard_jobs.montecarlo.settings import (
+    COMPONENT_CONFIDENCE,
+    QUEUED_SHARDS,
+    RunSettings,
+    percent,
+)
+
+_LARGEST_SHARES = 5
+_WORST_REPLAYS = 2
+
+
+def run(
+    prices: Prices = None,
+    portfolio: PortfolioFile = None,
+    model: Model = DEFAULTS.model,
+    dof: Dof = None,
+    horizon: Annotated[int, typer.Option(help="In trading days.")] = DEFAULTS.horizon,
+    paths: Annotated[int, typer.Option(help="Paths to simulate.")] = DEFAULTS.paths,
+    confidence: Annotated[
+        list[float] | None,
+        typer.Option(help="Such as 0.999, beside 0.95, 0.975 and 0.99. May be repeated."),
+    ] = None,
+    seed: Seed = DEFAULTS.seed,
+    currency: Currency = None,
+    as_of: AsOf = None,
+    proxy: Proxies = None,
+    corrections: CorrectionsFile = None,
+    allow_missing: AllowMissing = False,
+    date_column: DateColumn = None,
+    price_column: PriceColumn = None,
+    shards: Annotated[
+        int | None,
+        typer.Option(help=f"Parts of the work. Default: 1, or {QUEUED_SHARDS} pods with --team."),
+    ] = None,
+    threads: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, help="Default: every core, or 1 for each pod with --team."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the run's files in this folder or gs:// URL."),
+    ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="Write the run's HTML report too."),
+    ] = None,
+    team: QueueTeam = None,
+    parallelism: Annotated[
+        int | None,
+        typer.Option(min=1, help="Shards at once, with --team. Default: what its quota holds."),
+    ] = None,
+    spot: Spot = None,
+    priority: Priority = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    env: Env = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate the portfolio's losses, here or through a team's queue."""
+    if shards is None:
+        shards = 1 if team is None else QUEUED_SHARDS
+    settings = RunSettings(
+        model=model,
+        dof=dof,
+        horizon=horizon,
+        paths=paths,
+        confidences=confidence or (),
+        seed=seed,
+        shards=shards,
+    )
+    if team is None:
+        require_team_for(parallelism=parallelism, spot=spot, priority=priority)
+        require_team_for(kubeconfig=kubeconfig, context=context, env=env)
+    else:
+        refuse_given("is for a run without --team", hint="The team's store keeps it.", out=out)
+    owner = None if team is None else connected(team, kubeconfig, context, env).team
+
+    from batchyard.market.prices.layout import Columns
+    from batchyard.workloads.risk import input_files, load_inputs, run_in_process, submit_risk
+    from batchyard_jobs.store import Store
+
+    if report:
+        from batchyard.risk.report import Report
+        from batchyard.risk.stored_runs import open_run
+
+        sources = input_files(prices or (), portfolio, corrections, team=owner)
+        _require_room_for(report, out, [*sources, *kubeconfigs_for(team, kubeconfig)])
+    inputs = load_inputs(
+        prices or (),
+        portfolio,
+        team=owner,
+        columns=Columns(date_column, price_column),
+        currency=currency,
+        allow_missing=allow_missing,
+        as_of=as_of,
+        proxies=proxies_in(proxy),
+        corrections=corrections,
+        settings=settings,
+    )
+    with tempfile.TemporaryDirectory(prefix="batchyard-") as scratch:
+        if owner is None:
+            result = run_in_process(
+                inputs,
+                settings,
+                threads=threads,
+                results=Store(out or scratch),
+                progress=Reporter(),
+            )
+        else:
+            queued = submit_risk(
+                inputs,
+                settings,
+                owner,
+                threads=threads or 1,
+                parallelism=parallelism,
+                spot=bool(spot),
+                priority=priority,
+            )
+            result = queued_result(queued)
+        if report:
+            result["report"] = Report(open_run(result["location"]), Reporter()).write(report)
+    if not (owner or out):
+        result["location"] = None
+    if as_json:
+        show_json(result)
+    else:
+        show_risk(result)
+    warn_about(result)
+
+
+def _require_room_for(report: Path, out: Path | None, inputs: list[Path]) -> None:
+    from batchyard.files.overwriting import identity_of, refuse_overwriting
+    from batchyard.risk.report import place_for
+
+    store, name = place_for(report)
+    refuse_overwriting([page := store.locate(name)], inputs)
+    if out and identity_of(page) == identity_of(out):
+        raise InputError(
+            f"--report and --out both name {page}.",
+            hint="Give --out a folder, and --report a file such as risk.html.",
+        )
+
+
+def show_risk(result: dict[str, Any]) -> None:
+    value, positions = money(result["portfolio_value"], result), len(result["components"])
+    cash = f", with {result['cash']:,.2f} of it cash" if result["cash"] else ""
+    show(f"Portfolio: {value} in {counted(positions, 'position')}{cash}, as of {result['as_of']}")
+    show(
+        f"Losses over {counted(result['horizon'], 'trading day')}: {model_name(result)}, "
+        f"{result['paths']:,} paths in {counted(result['shards'], 'shard')}, seed {result['seed']}"
+    )
+    headings, *rows = measure_table(result["measures"])
+    show_table([[h if h == "VaR" else h.upper() for h in headings], *rows], right=range(5))
+    largest = sorted(result["components"].items(), key=lambda item: -abs(item[1]))
+    shares = ", ".join(f"{ticker} {roughly(share)}" for ticker, share in largest[:_LARGEST_SHARES])
+    show(f"Largest shares of ES {percent(COMPONENT_CONFIDENCE)}: {shares}")
+    if replays := result.get("replays", [])[:_WORST_REPLAYS]:
+        worst = (f"{it['loss']:,.2f} ({it['start']} to {it['end']})" for it in replays)
+        show(f"Worst of history: {', '.join(worst)}")
+    for title, key in (("Files", "location"), ("Report", "report")):
+        if result.get(key):
+            show(f"{title}: {result[key]}")

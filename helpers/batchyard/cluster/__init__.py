@@ -1,1 +1,0 @@
-"""Working with a cluster, local or not, as one of its teams."""

@@ -1,0 +1,1 @@
+"""batchyard's own folders, and reading and writing the user's files safely."""

@@ -1,0 +1,73 @@
+"""Finding and listing teams' Jobs."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from batchyard.jobs.job import Job
+from batchyard.jobs.status.job_status import JobStatus, job_status, oldest_first
+from batchyard.jobs.status.parts import JOBS, PartsByJob
+from batchyard.jobs.submitting.defaults import check_job_name
+from batchyard.kube.api import ApiError
+from batchyard.teams.team import Team
+from batchyard_jobs.errors import InputError
+
+_Result = TypeVar("_Result")
+
+
+def find_job(name: str, teams: list[Team]) -> Job:
+    check_job_name(name)
+    selector = f"metadata.name={name}"
+    found = [
+        Job(team, name, body["metadata"]["uid"])
+        for team, bodies in _where_allowed(
+            teams, lambda team: team.api.items(JOBS.path(team), fieldSelector=selector)
+        )
+        for body in bodies
+    ]
+    if not found:
+        owner = f"{teams[0].name} has" if len(teams) == 1 else "There is"
+        raise InputError(f"{owner} no job named {name}.", hint="`batchyard jobs` lists them.")
+    if len(found) > 1:
+        raise InputError(
+            f"These teams each have a job named {name}: {', '.join(j.team.name for j in found)}.",
+            hint="Choose one with --team.",
+        )
+    return found[0]
+
+
+def list_jobs(teams: list[Team]) -> list[JobStatus]:
+    return oldest_first(
+        job_status(team.name, parts)
+        for team, by_job in _where_allowed(teams, PartsByJob.read)
+        for uid in by_job.uids()
+        if (parts := by_job.of(uid))
+    )
+
+
+def statuses_of(jobs: list[Job]) -> list[JobStatus]:
+    if len(jobs) == 1:
+        return [jobs[0].status()]
+    teams = {job.team.name: job.team for job in jobs}
+    listed = {status.uid: status for status in list_jobs(list(teams.values()))}
+    return [listed[job.uid] for job in jobs if job.uid in listed]
+
+
+def visible_teams(teams: list[Team]) -> list[Team]:
+    asked = _where_allowed(teams, lambda team: team.api.get(JOBS.path(team), limit="1"))
+    return [team for team, _ in asked]
+
+
+def _where_allowed(
+    teams: list[Team], read: Callable[[Team], _Result]
+) -> Iterator[tuple[Team, _Result]]:
+    """Passes over teams that the credentials cannot see, unless that is all of them."""
+    refusals = []
+    for team in teams:
+        try:
+            yield team, read(team)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            refusals.append(error)
+    if refusals and len(refusals) == len(teams):
+        raise refusals[0]

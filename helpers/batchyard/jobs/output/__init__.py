@@ -1,0 +1,1 @@
+"""A job's logs, and the monitor of its device."""

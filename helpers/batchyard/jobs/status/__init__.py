@@ -1,0 +1,1 @@
+"""A job's status, read once or watched."""

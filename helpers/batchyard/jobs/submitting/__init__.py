@@ -1,0 +1,1 @@
+"""Building manifests from requests and files, checking them, and creating the jobs."""

@@ -1,0 +1,1 @@
+"""Explaining why a job is not running."""
