@@ -41,24 +41,20 @@ def test_each_stage_alone_validates_under_opentofu(shipped, tmp_path):
 
 
 def test_the_environments_roots_differ_only_in_their_name(shipped):
-    def content(root):
-        folder = REPOSITORY / root.path
-        files = folder.glob("*.tf")
-        return {
-            path.name: path.read_text().replace(
-                f'"{root.env}"', "ENV", -1 if path.name == "main.tf" else 0
-            )
-            for path in files
-        }
+    def sources(folder):
+        return {path.name: path.resolve() for path in folder.glob("*.tf") if path.name != "env.tf"}
 
     for root in (root for root in shipped.roots if root.env != "shared"):
-        assert content(root) == content(shipped.root(root.path.replace(root.env, "production")))
-        assert (REPOSITORY / root.path / "terraform.tfvars").is_symlink()
+        folder = REPOSITORY / root.path
+        assert sources(folder) == sources(folder.with_name("production"))
+        assert (folder / "env.tf").read_text() == f'locals {{\n  env = "{root.env}"\n}}\n'
+        assert (folder / "terraform.tfvars").is_symlink()
 
 
 def test_the_roots_that_share_stage_3s_tfvars_take_it_alike():
     def declared(env):
-        text = (REPOSITORY / "3-fleetscope/envs" / env / "variables.tf").read_text()
+        files = (REPOSITORY / "3-fleetscope/envs" / env).glob("*.tf")
+        text = "".join(path.read_text() for path in files)
         return dict(re.findall(r'(?ms)^variable "(\w+)" \{\n  description.*?\n(.*?)^\}', text))
 
     shared = declared("production")

@@ -1,9 +1,1 @@
-output "cluster" {
-  description = "The cluster's project, its name and location in the fleet, its gateway endpoint and its nodes' account."
-  value       = module.environment.cluster
-}
-
-output "contracts" {
-  description = "URL to the contract that is published there."
-  value       = module.environment.contracts
-}
+../production/outputs.tf

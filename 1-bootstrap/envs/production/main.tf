@@ -1,19 +1,3 @@
-terraform {
-  required_version = ">= 1.10"
-
-  # batchyard and the pipeline name the bucket in backend_override.tf.json.
-  backend "gcs" {}
-
-  required_providers {
-    google = {
-      source  = "hashicorp/google"
-      version = "7.33.0"
-    }
-  }
-}
-
-provider "google" {}
-
 module "settings" {
   source = "../../modules/settings"
 
@@ -27,7 +11,7 @@ module "settings" {
 module "environment" {
   source = "../../modules/environment"
 
-  env      = "production"
+  env      = local.env
   settings = module.settings.checked
   contract = var.contract
 }

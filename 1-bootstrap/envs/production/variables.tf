@@ -1,8 +1,3 @@
-variable "contract" {
-  description = "What the shared root publishes. batchyard and the pipeline write it to contract.auto.tfvars.json."
-  type        = any
-}
-
 # The settings module owns the types and checks of what terraform.tfvars sets.
 
 variable "platform" {

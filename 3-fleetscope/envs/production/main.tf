@@ -1,7 +1,7 @@
 module "gke" {
   source = "../../modules/gke"
 
-  env                             = "production"
+  env                             = local.env
   contract                        = var.contract
   namespace_ids                   = var.namespace_ids
   additional_namespace_identities = var.additional_namespace_identities

@@ -33,59 +33,6 @@ variable "contract" {
   }
 }
 
-variable "namespace_ids" {
-  description = "Typed and checked by the tenancy module."
-  type        = any
-}
-
-variable "additional_namespace_identities" {
-  description = "Typed and checked by the tenancy module."
-  type        = any
-}
-
-variable "quotas" {
-  description = "Typed and checked by the queues module."
-  type        = any
-}
-
-variable "borrowing_limits" {
-  description = "Typed and checked by the queues module."
-  type        = any
-}
-
-variable "weights" {
-  description = "Must be empty. With weights, Kueue can preempt teams for ever."
-  type        = any
-}
-
-variable "capacity" {
-  description = "Typed and checked by the queues module."
-  type        = any
-}
-
-variable "namespace_quotas" {
-  description = "Typed and checked by the tenancy module."
-  type        = any
-  default     = {}
-}
-
-variable "accelerators" {
-  description = "Typed and checked by the accelerators module."
-  type        = any
-  default     = {}
-}
-
-variable "internet_access" {
-  description = "Typed and checked by the tenancy module."
-  type        = any
-  default     = []
-}
-
-variable "pod_security" {
-  description = "Typed and checked by the tenancy module."
-  type        = any
-}
-
 variable "gke" {
   description = "What only a cloud cluster has. docs/reference/cloud-settings.md describes each key."
   type = object({

@@ -1,4 +1,1 @@
-output "contracts" {
-  description = "URL to the contract that is published there, one for each team."
-  value       = module.onboarding.contracts
-}
+../production/outputs.tf

@@ -10,7 +10,7 @@ module "settings" {
 module "onboarding" {
   source = "../../modules/onboarding"
 
-  env      = "production"
+  env      = local.env
   settings = module.settings.checked
   contract = var.contract
 }

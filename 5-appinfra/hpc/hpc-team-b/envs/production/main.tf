@@ -2,7 +2,7 @@ module "team" {
   source = "../../../../modules/team"
 
   team           = "hpc-team-b"
-  env            = "production"
+  env            = local.env
   contract       = var.contract
   image          = { repository = "research-images", name = "mc_run", tag = var.image_tag, built_from = "montecarlo" }
   buckets        = { data = "stocks-historical-data" }
@@ -21,7 +21,7 @@ module "losses" {
 
 module "workbench" {
   source = "../../../../modules/workbench"
-  count  = contains(var.notebook_environments, "production") ? 1 : 0
+  count  = contains(var.notebook_environments, local.env) ? 1 : 0
 
   project_id      = var.contract.project_id
   region          = var.contract.region

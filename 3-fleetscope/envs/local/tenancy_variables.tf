@@ -1,0 +1,1 @@
+../production/tenancy_variables.tf

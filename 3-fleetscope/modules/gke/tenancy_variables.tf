@@ -1,0 +1,1 @@
+../../envs/production/tenancy_variables.tf
