@@ -1,6 +1,7 @@
 """The errors that the jobs and the command line report without a traceback."""
 
 from batchyard_jobs.extras import install_line
+from batchyard_jobs.flags import with_flags
 
 
 class BatchyardError(Exception):
@@ -14,7 +15,10 @@ class BatchyardError(Exception):
         self.hint = hint
 
     def report(self) -> str:
-        return f"Error: {self.message}" + (f"\nHint: {self.hint}" if self.hint else "")
+        """For a command line. Lines after the first quote a program's output, and stay."""
+        first, *quoted = self.message.split("\n")
+        hint = [f"Hint: {with_flags(self.hint)}"] if self.hint else []
+        return "\n".join([f"Error: {with_flags(first)}", *quoted, *hint])
 
 
 class InputError(BatchyardError):

@@ -9,14 +9,14 @@ LARGEST_INT32 = 2**31 - 1
 
 def require_number(option: str, value: object, *, hint: str) -> None:
     if not isinstance(value, Real):
-        raise InputError(f"--{option} {value!r} is not a number.", hint=hint)
+        raise InputError(f"`{option}={value!r}` is not a number.", hint=hint)
 
 
 def require_in_range(option: str, value: float, lowest: float, highest: float) -> None:
     hint = f"Use a number from {lowest:,} to {highest:,}."
     require_number(option, value, hint=hint)
     if not lowest <= value <= highest:
-        raise InputError(f"--{option} {value} is out of range.", hint=hint)
+        raise InputError(f"`{option}={value}` is out of range.", hint=hint)
 
 
 def make_whole(settings: object, option: str, lowest: int, highest: int) -> None:
@@ -24,5 +24,5 @@ def make_whole(settings: object, option: str, lowest: int, highest: int) -> None
     value = getattr(settings, option)
     require_in_range(option, value, lowest, highest)
     if value != int(value):
-        raise InputError(f"--{option} {value} is not a whole number.", hint="Round it.")
+        raise InputError(f"`{option}={value}` is not a whole number.", hint="Round it.")
     object.__setattr__(settings, option, int(value))

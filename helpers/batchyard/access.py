@@ -72,7 +72,7 @@ class Access:
         if self.env is not None and self.env not in served:
             raise InputError(
                 f"The cluster at {api.server} does not serve the environment {self.env!r}.",
-                hint=f"Use --env {' or '.join(served)}, or another cluster's kubeconfig.",
+                hint=f"Use `env={' or '.join(served)}`, or another cluster's kubeconfig.",
             )
         teams = [team for team in teams if self.env in (None, team.env)]
         if name is not None and name not in (known := [team.name for team in teams]):

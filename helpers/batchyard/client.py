@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from batchyard.access import Access
 from batchyard.jobs.job import Job
@@ -18,7 +19,13 @@ from batchyard.reporting.progress import SILENT, Progress
 from batchyard.teams.accelerator import Accelerator
 from batchyard.teams.queue_status import QueueStatus, queue_statuses
 from batchyard.teams.team import Team
+from batchyard.workloads.queued import QueuedRun
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.montecarlo.settings import QUEUED_SHARDS, RunSettings
+from batchyard_jobs.training.settings import DEFAULT_ACCELERATOR, TrainingSettings
+
+if TYPE_CHECKING:
+    from batchyard_jobs.montecarlo.inputs import RiskInputs
 
 
 def connect(
@@ -46,7 +53,7 @@ class Client:
     def team(self) -> Team:
         if len(self.teams) > 1:
             names = ", ".join(team.name for team in self.teams)
-            raise InputError("No team is chosen.", hint=f"Name one with --team: {names}.")
+            raise InputError("No team is chosen.", hint=f"Name one with `team=`: {names}.")
         return self.teams[0]
 
     def submit(self, request: JobRequest, *, dry_run: bool = False) -> Job:
@@ -85,6 +92,51 @@ class Client:
         team = owner_of(body, self.teams, source).refreshed()
         submission = Submission.of(body, team, source, priority=priority, ttl=ttl)
         return submit_all([submission], dry_run=dry_run)[0]
+
+    def submit_risk(
+        self,
+        inputs: "RiskInputs",
+        settings: RunSettings | None = None,
+        *,
+        threads: int = 1,
+        parallelism: int | None = None,
+        spot: bool = False,
+        priority: str | None = None,
+    ) -> QueuedRun:
+        """A risk run in the team's queue. `inputs` come from `load_inputs`."""
+        from batchyard.workloads.risk import submit_risk
+
+        return submit_risk(
+            inputs,
+            settings or RunSettings(shards=QUEUED_SHARDS),
+            self.team.refreshed(),
+            threads=threads,
+            parallelism=parallelism,
+            spot=spot,
+            priority=priority,
+        )
+
+    def submit_training(
+        self,
+        *,
+        epochs: int = TrainingSettings.epochs,
+        seed: int = TrainingSettings.seed,
+        accelerator: str | None = DEFAULT_ACCELERATOR,
+        spot: bool = False,
+        priority: str | None = None,
+        progress: Progress = SILENT,
+    ) -> QueuedRun:
+        """Training of the MNIST model in the team's queue. With no `accelerator`, on the CPU."""
+        from batchyard.workloads.training import submit_training
+
+        return submit_training(
+            TrainingSettings(epochs=epochs, seed=seed),
+            self.team.refreshed(),
+            accelerator=accelerator,
+            spot=spot,
+            priority=priority,
+            progress=progress,
+        )
 
     def job(self, name: str) -> Job:
         return find_job(name, self.teams)

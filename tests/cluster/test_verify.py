@@ -9,8 +9,8 @@ from operator import getitem
 
 import pytest
 
-from batchyard.accelerators import verification
-from batchyard.accelerators.verified_cluster import KINDS, Cluster
+from batchyard.accelerators.verifying import verification
+from batchyard.accelerators.verifying.verified_cluster import KINDS, Cluster
 from batchyard.access import Access
 from batchyard.kube.api import KUEUE_VERSION, Api, condition_of, path_of
 from batchyard.kube.waiting import wait_until

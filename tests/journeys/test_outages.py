@@ -3,7 +3,7 @@
 import json
 import signal
 
-from batchyard.jobs.status.parts import JOBS
+from batchyard.jobs.kinds.batch_job import BatchJob
 from batchyard.kube.outages import Outage
 from batchyard.kube.watching import changes_of
 from support.commands import eventually, finish
@@ -52,7 +52,7 @@ def test_a_command_sits_out_a_restart_and_an_expired_watch_lists_again(platform)
     platform.remove_jobs()
     team = platform.client().team
     # With no patience at all, so that only the handling of expiry can pass this.
-    changes = changes_of(team.api, JOBS.path(team), Outage(seconds=0))
+    changes = changes_of(team.api, BatchJob.path(team.namespace), Outage(seconds=0))
     assert next(changes).present == []
     job = platform.hold()
     wait_until_state(job, "running")

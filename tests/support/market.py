@@ -63,5 +63,5 @@ def inputs_of(portfolio, *given, **options):
 
 def measure_of(inputs, paths=50_000, horizon=10):
     """VaR and ES at 99%, under fhs."""
-    simulation = Simulation(fhs.fit(inputs.log_returns), inputs.values, horizon=horizon, seed=0)
+    simulation = Simulation(fhs.fit(inputs.log_returns), inputs.valuation, horizon=horizon, seed=0)
     return measure(simulation.losses(range(paths)), 0.99)

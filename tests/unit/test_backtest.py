@@ -111,7 +111,7 @@ def test_a_start_before_the_model_has_a_history_is_moved_and_named():
     [
         (INPUTS, {"start": date(2030, 1, 1)}, "no day to test from 2030-01-01"),
         (INPUTS, {"end": date(2020, 3, 1)}, "no day to test"),
-        (INPUTS, {"confidence": 99}, "--confidence 99 is out of range"),
+        (INPUTS, {"confidence": 99}, "`confidence=99` is out of range"),
         (replace(INPUTS, days=DAYS[:251]), {}, "needs 250 before its first"),
     ],
 )

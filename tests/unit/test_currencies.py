@@ -84,7 +84,7 @@ def test_a_hedge_takes_away_the_currencys_risk_once(hedge):
     book = f"ticker,value,currency\nSAP.DE,1000,EUR\n{hedge},-1000,EUR"
     inputs = inputs_of(book, series("SAP.DE"), series("EURUSD=X", EURO), currency="USD")
     gains = 1000 * EURO[-1] * np.diff(np.log(STOCK))
-    np.testing.assert_allclose(inputs.log_returns @ inputs.values, gains, atol=1e-9)
+    np.testing.assert_allclose(inputs.log_returns @ inputs.valuation.exposures, gains, atol=1e-9)
 
 
 def test_a_position_in_a_rate_must_be_quoted_in_the_runs_currency():

@@ -12,12 +12,8 @@ from websockets.sync.server import serve
 
 from batchyard import BatchyardError
 from batchyard.kube.api import Api
-from batchyard.kube.pod_exec import (
-    Channel,
-    CommandFailedError,
-    ProgramMissingError,
-    run_in_container,
-)
+from batchyard.kube.channels import Channel
+from batchyard.kube.pod_exec import CommandFailedError, ProgramMissingError, run_in_container
 from batchyard.kube.websocket import read_messages
 from support.proxy import tunnel_to
 
@@ -72,16 +68,18 @@ def test_it_sends_the_token_and_passes_over_empty_messages(tmp_path, monkeypatch
     assert request.headers["Authorization"] == "Bearer made-up"
 
 
-def test_it_goes_through_the_proxy_of_a_cluster_that_has_one(tmp_path):
+def test_it_goes_through_the_proxy_of_a_cluster_that_has_one(tmp_path, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
     with (
         cluster_that_sends(tmp_path, [b"\x01out"]) as (api, requests),
         tunnel_to(urlsplit(api.server).port) as proxy,
     ):
-        settings = SimpleNamespace(proxy=proxy.url, proxy_headers={"Proxy-Authorization": "x"})
+        settings = SimpleNamespace(proxy=proxy.url.replace("//", "//a:b@"))
         assert list(read_messages(f"{api.server}/exec", {}, settings)) == [b"\x01out"]
     [asked] = proxy.requests
     assert asked.startswith(f"CONNECT {urlsplit(api.server).netloc} ")
-    assert "Proxy-Authorization: x" in asked
+    assert "Proxy-Authorization: Basic YTpi" in asked
     assert "Proxy-Authorization" not in requests[0].headers
 
 

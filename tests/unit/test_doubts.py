@@ -46,7 +46,7 @@ def test_a_doubtful_day_stops_the_run_with_the_line_that_mends_it(
 ):
     with pytest.raises(InputError, match=f"^A [-+][\\d,]+% on {DAYS[day]}") as raised:
         inputs_of(BOOK, *given(A=factors))
-    line, if_real = re.findall("`(.*?)`", raised.value.hint)
+    line, _, if_real = re.findall("`(.*?)`", raised.value.hint)
     assert line == f"A,{DAYS[day]},{correction}"
     mended = inputs_of(BOOK, *given(A=factors), corrections=corrections(line))
     assert measure_of(mended).var == pytest.approx(

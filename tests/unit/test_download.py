@@ -345,7 +345,7 @@ def test_the_default_range_is_2022():
         ("01/02/2022", None, None, "--start '01/02/2022' is not a date"),
         ("2022-02-30", None, None, "is not a date"),
         ("2190-01-01", None, None, "--start 2190-01-01 is out of range"),
-        ("2022-01-01", None, 0, "0 is out of range"),
+        ("2022-01-01", None, 0, "`days=0` is out of range"),
         ("2022-01-01", None, 10**12, "is out of range"),
         ("2022-01-01", "2022-01-01", None, "--end 2022-01-01 is out of range"),
         ("2022-01-01", "2022-02-01", 5, "both say when to stop"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from batchyard.jobs.kinds.batch_job import BatchJob
 from batchyard.jobs.status.job_status import as_ranges, job_status
 from batchyard.jobs.status.parts import JobParts
 from batchyard.jobs.status.waiting import News
@@ -32,7 +33,7 @@ def test_a_job_is_said_to_run_once_though_its_pod_ends_before_it_does():
     def status(pods, **counts):
         metadata = {"name": "j", "namespace": "n", "uid": "u", "creationTimestamp": "now"}
         job = {"metadata": metadata, "spec": {}, "status": counts}
-        return job_status("t", JobParts(job, {}, pods, ""))
+        return job_status("t", JobParts(BatchJob(job), {}, pods, ""))
 
     progress, notes = Progress(), []
     progress.note = notes.append

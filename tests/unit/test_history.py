@@ -128,7 +128,7 @@ def test_a_close_that_is_days_late_moves_the_run_back_by_those_days():
 def test_a_poor_history_stops_the_run_if_it_matters_and_is_never_riskless(other, problem):
     with pytest.raises(InputError, match=problem) as raised:
         inputs_of(EVEN, AAA, other)
-    assert "--proxy" in raised.value.hint
+    assert "proxies=" in raised.value.hint
     for inputs in (
         inputs_of({"AAA": 99, "BBB": 1}, AAA, other),
         inputs_of(EVEN, AAA, other, series_of("IDX", walk(800)), proxies={"bbb": "idx"}),
@@ -189,7 +189,9 @@ def test_a_hedge_holds_across_closing_times(early):
     ]
     inputs = inputs_of({early: 1, "SPY": -1}, *given)
     # As quoted, the two differ by 1% a day.
-    assert (inputs.log_returns @ inputs.values).std() == pytest.approx(0.002 * 2**0.5, rel=0.2)
+    assert (inputs.log_returns @ inputs.valuation.exposures).std() == pytest.approx(
+        0.002 * 2**0.5, rel=0.2
+    )
     assert "synchronised" in inputs.warnings[0]
 
 
@@ -202,7 +204,7 @@ def test_positions_with_too_few_prices_are_left_out_only_on_request():
     portfolio = {"AAA": 70, "BBB": 10, "ZZZ": -20}
     with pytest.raises(InputError, match=r"no prices for ZZZ \(20.0% of.* for: AAA, BBB") as raised:
         inputs_of(portfolio, AAA, only(DAY > 794))
-    assert "--allow-missing" in raised.value.hint
+    assert "allow_missing=True" in raised.value.hint
     inputs = inputs_of(portfolio, AAA, only(DAY > 794), allow_missing=True)
     assert inputs.positions == {"AAA": 70}
     assert inputs.warnings[0].startswith("ZZZ, BBB (30.0% of the portfolio): too few prices")

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from batchyard.jobs.kinds.batch_job import BatchJob
 from batchyard.jobs.output.device_monitor import Monitor
 from batchyard.jobs.output.live_output import Source, interleaved, showable
 from batchyard.jobs.output.logs import JobLog
 from batchyard.kube.api import Api
+from batchyard.kube.channels import Channel
 from batchyard.kube.lines import lines_of
-from batchyard.kube.pod_exec import Channel
 from batchyard.kube.pod_logs import Bookmark
 from batchyard.local.node import logs
 from batchyard.local.node.logs import LogFiles, LogQuery
@@ -124,9 +125,10 @@ class OnePodJob:
         self.phase = phase
 
     def find(self):
-        spec = {"parallelism": 1, "template": {"spec": {"containers": [{"name": "main"}]}}}
+        template = {"spec": {"containers": [{"name": "main"}]}}
+        spec = {"parallelism": 1, "completionMode": "NonIndexed", "template": template}
         ended = {"type": "Complete", "status": str(self.phase != "Running")}
-        return {"spec": spec, "status": {"ready": 1, "conditions": [ended]}}
+        return BatchJob({"spec": spec, "status": {"ready": 1, "conditions": [ended]}})
 
     def pods(self):
         metadata = {"name": "p", "namespace": "n", "uid": "uid", "creationTimestamp": "now"}

@@ -27,12 +27,12 @@ def test_a_count_is_whole_or_refused(kind, name):
     for value in (3.0, np.int64(3)):
         assert json.dumps(asdict(kind(**{name: value}))[name]) == "3"
     for value, problem in (
-        ("3", "'3' is not a number"),
-        (2.5, "2.5 is not a whole number"),
-        (-1, "-1 is out of range"),
-        (math.nan, "nan is out of range"),
+        ("3", "'3'` is not a number"),
+        (2.5, "2.5` is not a whole number"),
+        (-1, "-1` is out of range"),
+        (math.nan, "nan` is out of range"),
     ):
-        with pytest.raises(InputError, match=f"--{name} {problem}"):
+        with pytest.raises(InputError, match=f"`{name}={problem}"):
             kind(**{name: value})
 
 

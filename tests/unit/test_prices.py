@@ -179,7 +179,7 @@ def test_columns_with_other_headings_can_be_named():
     text = "Tag;Eröffnung;Schließung\n12.03.2024;1,5;2,5\n"
     with pytest.raises(InputError, match="no column of closes among: Tag, Eröffnung") as raised:
         read(text, "cp1252")
-    assert "--price-column" in raised.value.hint
+    assert "columns.price=" in raised.value.hint
     [series] = read(text, "cp1252", date="tag", price="Schließung")
     assert adjusted_by_day(series) == {date(2024, 3, 12): 2.5}
 

@@ -91,12 +91,15 @@ def test_the_manifest_says_what_the_run_was_made_from(tmp_path):
     assert manifest["versions"]["numpy"] == np.__version__
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_run_of_an_older_format_keeps_its_model_and_gets_a_report(tmp_path, version):
+def test_a_run_of_the_first_release_keeps_its_model_and_gets_a_report(tmp_path):
     (folder := tmp_path / "risk/old").mkdir(parents=True)
     np.save(folder / "returns.npy", INPUTS.log_returns)
     manifest = {
-        "format_version": version,
+        "format_version": 2,
+        "created_at": "2026-01-02T03:04:05+00:00",
+        "currency": None,
+        "input_sha256": {},
+        "versions": {"batchyard": "0.1.0"},
         "run_id": "old",
         "settings": {"model": "fhs", "horizon": 10, "paths": 10_001, "seed": 0, "shards": 1},
         "as_of": INPUTS.as_of,
@@ -106,7 +109,7 @@ def test_a_run_of_an_older_format_keeps_its_model_and_gets_a_report(tmp_path, ve
     }
     (folder / "run.json").write_text(json.dumps(manifest))
     work(str(tmp_path), "old", 0, 1)
-    # As the release that wrote these formats computes them, with shocks that are not centred.
+    # As the release that wrote this format computes them, with shocks that are not centred.
     result = open_run(folder).result()
     assert result["measures"][-1]["var"] == pytest.approx(45712.108677)
     assert result["components"] == pytest.approx({"AAA": 50223.015289, "BBB": -4170.002412})

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from batchyard_jobs.montecarlo.valuation import Valuation
+
 # Starts the name of a position that is cash in another currency. No ticker has lower case.
 FOREIGN_CASH = "Cash in "
 # A day counts as observed unless more than this share of the portfolio's returns was filled in.
@@ -31,8 +33,8 @@ class RiskInputs:
     filled: NDArray[np.float64] | None = None
 
     @property
-    def values(self) -> NDArray[np.float64]:
-        return np.array(list(self.positions.values()), np.float64)
+    def valuation(self) -> Valuation:
+        return Valuation(np.array(list(self.positions.values()), np.float64))
 
     @property
     def portfolio_value(self) -> float:

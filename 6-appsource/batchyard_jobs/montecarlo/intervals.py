@@ -12,6 +12,7 @@ from batchyard_jobs.montecarlo.models.elliptical import EllipticalModel
 from batchyard_jobs.montecarlo.models.fhs import WINDOW_DAYS, FhsModel
 from batchyard_jobs.montecarlo.settings import INTERVAL_LEVEL, RunSettings
 from batchyard_jobs.montecarlo.simulation import Simulation, usable_cores
+from batchyard_jobs.montecarlo.valuation import Valuation
 
 _RESAMPLES = 100
 # For each resample. All use the same paths, so most of the simulation's own error cancels.
@@ -46,7 +47,7 @@ def intervals(
     ranks = np.sort(random.randint(days, size=(_RESAMPLES, max(round(days - filled), 2))))
     figures = np.array([(each.var, each.es) for each in measures])
     if isinstance(model, FhsModel):
-        resampled = _simulated_again(model, inputs.values, settings, ranks)
+        resampled = _simulated_again(model, inputs.valuation, settings, ranks)
     else:
         resampled = _deviation_ratios(inputs, ranks)[:, None, None] * figures
     errors = np.array([(each.var_se, each.es_se) for each in measures])
@@ -58,17 +59,17 @@ def intervals(
 
 
 def _simulated_again(
-    model: FhsModel, values: Floats, settings: RunSettings, ranks: NDArray[np.int64]
+    model: FhsModel, valuation: Valuation, settings: RunSettings, ranks: NDArray[np.int64]
 ) -> Floats:
     """With the days in the order of the portfolio's gain, a path is alike in every resample."""
-    gains = (model.shocks * (model.volatility * values)).sum(axis=1)
+    gains = valuation.first_order_gains(model.shocks * model.volatility)
     order = np.argsort(gains, kind="stable")
     needed = max(_PATHS, round(_TAIL_PATHS / (1 - settings.confidences[-1])))
     paths = range(min(needed, settings.paths, _MOST_PATHS))
 
     def figures(chosen: NDArray[np.int64]) -> list[tuple[float, float]]:
         again = FhsModel.of(model.shocks[order[chosen]], model.volatility, model.safeguards)
-        simulation = Simulation(again, values, horizon=settings.horizon, seed=settings.seed)
+        simulation = Simulation(again, valuation, horizon=settings.horizon, seed=settings.seed)
         losses = simulation.losses(paths)
         return [(m.var, m.es) for m in (measure(losses, c) for c in settings.confidences)]
 
@@ -78,6 +79,6 @@ def _simulated_again(
 
 def _deviation_ratios(inputs: RiskInputs, ranks: NDArray[np.int64]) -> Floats:
     """The normal and the t take from history only the portfolio's deviation, to first order."""
-    gains = (inputs.log_returns[-WINDOW_DAYS:] * inputs.values).sum(axis=1)
+    gains = inputs.valuation.first_order_gains(inputs.log_returns[-WINDOW_DAYS:])
     ratios: Floats = gains[ranks].std(axis=1) / (gains.std() or 1)
     return ratios

@@ -21,7 +21,6 @@ from batchyard_jobs.montecarlo.models import elliptical, fhs
 from batchyard_jobs.montecarlo.settings import RunSettings
 from batchyard_jobs.store import Store
 
-# Format 1 has only `settings`, `as_of`, `positions`, `returns_sha256` and `warnings`.
 # Format 2 has no `home_cash`, `filled_sha256` or `safeguards`, and its fhs had none.
 FORMAT_VERSION = 3
 MANIFEST = "run.json"
@@ -63,6 +62,7 @@ class Manifest:
         self.document = document = store.read_document(MANIFEST, format_version=FORMAT_VERSION)
         self.digest = _sha256(json.dumps(document, sort_keys=True).encode())
         with store.reading(MANIFEST):
+            self.run_id: str = document["run_id"]
             self.settings = RunSettings(**document["settings"])
             self.safeguards = fhs.Safeguards(**document.get("safeguards", _NO_SAFEGUARDS))
 
@@ -76,8 +76,8 @@ class Manifest:
                 as_of=document["as_of"],
                 warnings=document["warnings"],
                 days=self._array("days") if "days_sha256" in document else None,
-                currency=document.get("currency"),
-                hashes=document.get("input_sha256", {}),
+                currency=document["currency"],
+                hashes=document["input_sha256"],
                 home_cash=document.get("home_cash", 0.0),
                 filled=self._array("filled") if "filled_sha256" in document else None,
             )

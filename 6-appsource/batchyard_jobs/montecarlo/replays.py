@@ -22,9 +22,7 @@ def worst_windows(inputs: RiskInputs, horizon: int) -> list[Replay]:
     if inputs.days is None:
         return []
     log_prices = np.cumsum(np.pad(inputs.log_returns, [(1, 0), (0, 0)]), axis=0)
-    moves = np.expm1(log_prices[horizon:] - log_prices[:-horizon])
-    # Not a matrix product, whose last bits depend on the machine's BLAS.
-    losses = -(moves * inputs.values).sum(axis=1)
+    losses = inputs.valuation.losses(log_prices[horizon:] - log_prices[:-horizon])
     if inputs.filled is not None:
         # A stretch that was largely filled in is not history.
         filled = np.cumsum(np.pad(inputs.filled, (1, 0)))

@@ -17,7 +17,7 @@ from batchyard_jobs.montecarlo.replays import worst_windows
 from batchyard_jobs.montecarlo.settings import COMPONENT_CONFIDENCE, RunSettings
 from batchyard_jobs.montecarlo.shards import Shards
 from batchyard_jobs.montecarlo.simulation import Simulation
-from batchyard_jobs.montecarlo.warnings import cautions
+from batchyard_jobs.montecarlo.warnings import warnings_about
 from batchyard_jobs.store import Store
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ class Run:
         """`folder` is its place in `results`, if that is not the usual one."""
         self.store = results.within(f"{RUNS}/{run_id}" if folder is None else folder)
         self.manifest = Manifest(self.store)
-        self.id: str = self.manifest.document.get("run_id", run_id)
+        self.id: str = self.manifest.run_id
         self.settings = self.manifest.settings
         self.shards = Shards(self.store, self.settings, self.manifest.digest)
 
@@ -85,7 +85,7 @@ class Run:
             "mean_loss": float(losses.mean()),
             "components": dict(zip(inputs.positions, shares.tolist(), strict=True)),
             "replays": [asdict(each) for each in worst_windows(inputs, settings.horizon)],
-            "warnings": [*inputs.warnings, *cautions(inputs, settings, measures)],
+            "warnings": [*inputs.warnings, *warnings_about(inputs, settings, measures)],
         }
         self.store.write_document(RESULT, result, format_version=FORMAT_VERSION)
         return self.result()
@@ -99,5 +99,5 @@ class Run:
 
     @cached_property
     def _simulation(self) -> Simulation:
-        model, values = self.manifest.model, self.manifest.inputs.values
-        return Simulation(model, values, horizon=self.settings.horizon, seed=self.settings.seed)
+        model, valuation = self.manifest.model, self.manifest.inputs.valuation
+        return Simulation(model, valuation, horizon=self.settings.horizon, seed=self.settings.seed)

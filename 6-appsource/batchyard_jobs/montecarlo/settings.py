@@ -52,7 +52,7 @@ class RunSettings:
             require_in_range("dof", dof, *_DOF_LIMITS)
             object.__setattr__(self, "dof", float(dof))
         elif self.dof is not None:
-            raise InputError("--dof is for the t model.", hint="Add --model t.")
+            raise InputError("`dof=` is for the t model.", hint="Add `model=t`.")
         for confidence in self.confidences:
             self._require_a_tail(confidence)
         chosen = sorted({*CONFIDENCES, *map(float, self.confidences)})
@@ -65,9 +65,9 @@ class RunSettings:
         require_confidence(confidence)
         if self.paths < (needed := round(_FEWEST_TAIL_PATHS / (1 - confidence))):
             raise InputError(
-                f"At --confidence {confidence}, fewer than {_FEWEST_TAIL_PATHS} of the "
+                f"At `confidence={confidence}`, fewer than {_FEWEST_TAIL_PATHS} of the "
                 f"{self.paths:,} paths are in the tail.",
-                hint=f"Use --paths {needed} or more, or a lower confidence.",
+                hint=f"Use `paths={needed}` or more, or a lower confidence.",
             )
 
 
@@ -75,7 +75,7 @@ def require_confidence(confidence: float, highest: float = _HIGHEST_CONFIDENCE) 
     hint = f"Use a fraction from 0.5 to {highest}, such as 0.999 for 99.9%."
     require_number("confidence", confidence, hint=hint)
     if not 0.5 <= confidence <= highest:
-        raise InputError(f"--confidence {confidence:.10g} is out of range.", hint=hint)
+        raise InputError(f"`confidence={confidence:.10g}` is out of range.", hint=hint)
 
 
 def percent(confidence: float) -> str:

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from batchyard_jobs.montecarlo.kernels.elliptical import CorrelatedKernel
-from batchyard_jobs.montecarlo.kernels.fhs import DrawnDaysKernel
+from batchyard_jobs.montecarlo.kernels.elliptical import EllipticalKernel
+from batchyard_jobs.montecarlo.kernels.fhs import FhsKernel
 from batchyard_jobs.montecarlo.models.elliptical import EllipticalModel
 from batchyard_jobs.montecarlo.models.fhs import FhsModel
+from batchyard_jobs.montecarlo.valuation import Valuation
 
 # Small enough that threads stay evenly loaded and Ctrl-C is heard soon.
 _PATHS_PER_TASK = 32768
@@ -20,16 +21,16 @@ class Simulation:
     def __init__(
         self,
         model: FhsModel | EllipticalModel,
-        values: NDArray[np.float64],
+        valuation: Valuation,
         *,
         horizon: int,
         seed: int,
     ) -> None:
-        self._values = values = np.asarray(values, np.float64)
+        self._valuation, values = valuation, np.asarray(valuation.exposures, np.float64)
         self._kernel = (
-            DrawnDaysKernel(model, values, horizon=horizon, seed=seed)
+            FhsKernel(model, values, horizon=horizon, seed=seed)
             if isinstance(model, FhsModel)
-            else CorrelatedKernel(model, values, horizon=horizon, seed=seed)
+            else EllipticalKernel(model, values, horizon=horizon, seed=seed)
         )
         # Loads or compiles the kernel now, so that a timing of `losses` is of the paths alone.
         self._kernel.losses(np.empty(0, np.uint64))
@@ -51,12 +52,12 @@ class Simulation:
         self, paths: NDArray[np.int64], weights: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         """Each position's weighted loss over `paths`, which are simulated again and not stored."""
-        total = np.zeros(len(self._values))
+        total = np.zeros(len(self._valuation.exposures))
         for start in range(0, len(paths), _TAIL_PATHS_AT_ONCE):
             part = slice(start, start + _TAIL_PATHS_AT_ONCE)
             returns = self._kernel.returns(paths[part].astype(np.uint64))
             total += (weights[part, None] * returns).sum(axis=0)
-        return 0.0 - self._values * total
+        return self._valuation.position_losses(total)
 
 
 def usable_cores() -> int:

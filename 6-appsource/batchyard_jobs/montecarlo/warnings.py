@@ -14,7 +14,9 @@ _UNSETTLED_SHARE = 0.05
 _LONG_FHS_HORIZON = 63
 
 
-def cautions(inputs: RiskInputs, settings: RunSettings, measures: list[Measure]) -> Iterator[str]:
+def warnings_about(
+    inputs: RiskInputs, settings: RunSettings, measures: list[Measure]
+) -> Iterator[str]:
     days = min(len(inputs.log_returns), WINDOW_DAYS)
     if settings.model == "fhs":
         yield from _about_drawn_days(settings, days)
@@ -41,7 +43,7 @@ def _about_drawn_days(settings: RunSettings, days: int) -> Iterator[str]:
     if settings.horizon > _LONG_FHS_HORIZON:
         yield (
             f"Under fhs volatility has no long-run level, and over {settings.horizon:,} days it "
-            "wanders far. Compare with --model t."
+            "wanders far. Compare with `model=t`."
         )
     if rare := [c for c in settings.confidences if round(days * (1 - c), 9) < 1]:
         yield (

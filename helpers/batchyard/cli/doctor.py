@@ -8,6 +8,7 @@ import typer
 
 from batchyard.cli.common.options import AsJson, Context, Kubeconfig
 from batchyard.cli.common.output import Reporter, show, show_json
+from batchyard_jobs.flags import with_flags
 
 
 def doctor(
@@ -30,6 +31,6 @@ def doctor(
         for finding in findings:
             show(f"{finding.status:<8} {finding.check:<13} {finding.message}")
             if finding.fix:
-                show(f"{'':<22} Fix: {finding.fix}")
+                show(f"{'':<22} Fix: {with_flags(finding.fix)}")
     if not healthy:
         raise typer.Exit(1)

@@ -58,7 +58,7 @@ def train(
 ) -> None:
     """Train the MNIST model, here or through a team's queue."""
     from batchyard.files.folders import RESULTS, home_folder
-    from batchyard.workloads.training import submit_training, train_in_process
+    from batchyard.workloads.training import train_in_process
     from batchyard_jobs.store import Store
 
     settings = TrainingSettings(epochs=epochs, seed=seed)
@@ -70,11 +70,10 @@ def train(
     else:
         hint = "A queued run reads mnist/ in the team's store, and writes to that store."
         refuse_given("is for a run without --team", hint=hint, data=data, out=out)
-        owner = connected(team, kubeconfig, context, env).team
         wanted = None if accelerator == "none" else accelerator or DEFAULT_ACCELERATOR
-        queued = submit_training(
-            settings,
-            owner,
+        queued = connected(team, kubeconfig, context, env).submit_training(
+            epochs=epochs,
+            seed=seed,
             accelerator=wanted,
             spot=bool(spot),
             priority=priority,

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from batchyard.jobs.job import Job
+from batchyard.jobs.kinds import KINDS
+from batchyard.jobs.names import check_job_name
 from batchyard.jobs.status.job_status import JobStatus, job_status, oldest_first
 from batchyard.jobs.status.parts import JOBS, PartsByJob
-from batchyard.jobs.submitting.defaults import check_job_name
 from batchyard.kube.api import ApiError
 from batchyard.teams.team import Team
 from batchyard_jobs.errors import InputError
@@ -16,21 +17,24 @@ _Result = TypeVar("_Result")
 
 def find_job(name: str, teams: list[Team]) -> Job:
     check_job_name(name)
-    selector = f"metadata.name={name}"
-    found = [
-        Job(team, name, body["metadata"]["uid"])
-        for team, bodies in _where_allowed(
-            teams, lambda team: team.api.items(JOBS.path(team), fieldSelector=selector)
-        )
-        for body in bodies
-    ]
+
+    def named_in(team: Team) -> list[Job]:
+        return [
+            Job(team, name, body["metadata"]["uid"], kind)
+            for kind in KINDS
+            for body in team.api.items(
+                kind.path(team.namespace), fieldSelector=f"metadata.name={name}"
+            )
+        ]
+
+    found = [job for _, jobs in _where_allowed(teams, named_in) for job in jobs]
     if not found:
         owner = f"{teams[0].name} has" if len(teams) == 1 else "There is"
         raise InputError(f"{owner} no job named {name}.", hint="`batchyard jobs` lists them.")
     if len(found) > 1:
         raise InputError(
             f"These teams each have a job named {name}: {', '.join(j.team.name for j in found)}.",
-            hint="Choose one with --team.",
+            hint="Choose one with `team=`.",
         )
     return found[0]
 
@@ -39,7 +43,7 @@ def list_jobs(teams: list[Team]) -> list[JobStatus]:
     return oldest_first(
         job_status(team.name, parts)
         for team, by_job in _where_allowed(teams, PartsByJob.read)
-        for uid in by_job.uids()
+        for uid in by_job.uids(*JOBS)
         if (parts := by_job.of(uid))
     )
 
@@ -53,7 +57,9 @@ def statuses_of(jobs: list[Job]) -> list[JobStatus]:
 
 
 def visible_teams(teams: list[Team]) -> list[Team]:
-    asked = _where_allowed(teams, lambda team: team.api.get(JOBS.path(team), limit="1"))
+    asked = _where_allowed(
+        teams, lambda team: team.api.get(KINDS[0].path(team.namespace), limit="1")
+    )
     return [team for team, _ in asked]
 
 

@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -163,7 +162,7 @@ class Api:
 
     def channels(self, path: str, query: Sequence[tuple[str, str]]) -> Iterator[tuple[int, bytes]]:
         """A WebSocket's messages as they arrive, each with the number of its channel."""
-        from websockets.exceptions import InvalidStatus, WebSocketException
+        from websocket import WebSocketBadStatusException, WebSocketException
 
         from batchyard.kube.websocket import read_messages
 
@@ -177,10 +176,10 @@ class Api:
                 messages = read_messages(url, headers, self._client.configuration)
                 yield from ((message[0], message[1:]) for message in messages if message)
                 return
-            except InvalidStatus as error:
-                answer = error.response
-                pauses.sit_out(self._error(answer.status_code, bytes(answer.body), answer.headers))
-            except (WebSocketException, HTTPException, OSError) as error:
+            except WebSocketBadStatusException as error:
+                answer = {name.title(): it for name, it in (error.resp_headers or {}).items()}
+                pauses.sit_out(self._error(error.status_code, error.resp_body or b"", answer))
+            except (WebSocketException, OSError) as error:
                 raise UnreachableError(self.server, error) from error
 
     def _json(

@@ -1,25 +1,17 @@
 """Running a command in a pod's container, with no standard input and no terminal."""
 
-import enum
 import json
 import re
 from collections.abc import Iterator, Sequence
 
 from batchyard.kube.api import Api, Object, path_of_pod
+from batchyard.kube.channels import Channel
 from batchyard_jobs.errors import BatchyardError
 
 EXIT_CODE_CAUSE = "ExitCode"
 # runc's words and crun's. containerd gives them as the status, and CRI-O on standard error.
 _NOT_FOUND = re.compile(r"executable file (\S+ )?not found|exec: \S+ stat \S+ no such file")
 _KEPT_ERROR_BYTES = 1000
-
-
-class Channel(enum.IntEnum):
-    """The first byte of each message."""
-
-    STDOUT = 1
-    STDERR = 2
-    STATUS = 3
 
 
 class ProgramMissingError(BatchyardError):

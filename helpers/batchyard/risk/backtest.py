@@ -107,7 +107,7 @@ def backtest(
             var[done] = value
             if done % 20 == 0:
                 progress.count(done, len(tested))
-    losses = _losses(inputs.log_returns[tested], inputs.values)
+    losses = inputs.valuation.losses(inputs.log_returns[tested])
     return Backtest(inputs, settings, confidence, days[tested], var, losses, warnings)
 
 
@@ -127,7 +127,7 @@ def _tested_days(
     if not len(chosen := np.arange(max(asked, YEAR), stop)):
         raise InputError(
             f"There is no day to test from {start or days[YEAR]} to {end or days[-1]}.",
-            hint=f"Choose --start and --end from {days[YEAR]} to {days[-1]}.",
+            hint=f"Choose `start=` and `end=` from {days[YEAR]} to {days[-1]}.",
         )
     if not len(tested := chosen[is_observed[chosen]]):
         raise InputError(
@@ -154,24 +154,19 @@ def _forecaster(
     inputs: RiskInputs, settings: RunSettings, confidence: float, safeguards: fhs.Safeguards
 ) -> Callable[[int], float]:
     """From a day's number to its VaR."""
-    log_returns, values = inputs.log_returns, inputs.values
+    log_returns, valuation = inputs.log_returns, inputs.valuation
     forecasts = fhs.volatility_forecasts(log_returns)
     paths = max(_PATHS, round(_TAIL_PATHS / (1 - confidence)))
 
     def by_every_outcome(day: int) -> float:
         model = fhs.filtered(log_returns[:day], forecasts[: day + 1], safeguards)
         outcomes = np.minimum(model.shocks * model.volatility, model.log_return_cap)
-        return measure(_losses(outcomes, values), confidence).var
+        return measure(valuation.losses(outcomes), confidence).var
 
     def by_simulation(day: int) -> float:
         model = elliptical.fit(log_returns[:day], settings.dof)
-        simulation = Simulation(model, values, horizon=1, seed=settings.seed)
+        simulation = Simulation(model, valuation, horizon=1, seed=settings.seed)
         # Each day has its own paths, so that their errors cancel.
         return measure(simulation.losses(range(day * paths, (day + 1) * paths)), confidence).var
 
     return by_every_outcome if settings.model == "fhs" else by_simulation
-
-
-def _losses(log_returns: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
-    losses: NDArray[np.float64] = -(np.expm1(log_returns) * values).sum(axis=1)
-    return losses

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from batchyard_jobs.montecarlo.kernels.functions import LARGEST_EXPONENT
 from batchyard_jobs.montecarlo.models.elliptical import EllipticalModel
 from batchyard_jobs.montecarlo.models.fhs import FhsModel
+from batchyard_jobs.montecarlo.valuation import Valuation
 
 PATHS = 5000
 _MOST_MARKS = 52
@@ -15,7 +16,7 @@ _MOST_MARKS = 52
 
 def gains_along_paths(
     model: FhsModel | EllipticalModel,
-    values: NDArray[np.float64],
+    valuation: Valuation,
     *,
     horizon: int,
     seed: int,
@@ -28,7 +29,7 @@ def gains_along_paths(
         totals = _drawn_days(model, steps, paths, generator)
     else:
         totals = _correlated(model, steps, paths, generator)
-    gains = [np.expm1(np.minimum(total, LARGEST_EXPONENT)) @ values for total in totals]
+    gains = [-valuation.losses(np.minimum(total, LARGEST_EXPONENT)) for total in totals]
     return marks, np.array([np.zeros(paths), *gains])
 
 

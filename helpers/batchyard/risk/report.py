@@ -62,7 +62,7 @@ class Report:
     def fan_chart(self) -> charts.Chart:
         manifest, settings = self.run.manifest, self.run.settings
         marks, gains = fan.gains_along_paths(
-            manifest.model, manifest.inputs.values, horizon=settings.horizon, seed=settings.seed
+            manifest.model, manifest.inputs.valuation, horizon=settings.horizon, seed=settings.seed
         )
         return charts.fan(marks, gains)
 
@@ -86,7 +86,7 @@ class Report:
                 report=self,
                 result=self.result,
                 inputs=self.run.manifest.inputs,
-                versions=self.run.manifest.document.get("versions", {}),
+                versions=self.run.manifest.document["versions"],
                 table=measure_table(self.result["measures"]),
                 is_unguarded=self.run.settings.model == "fhs"
                 and not self.run.manifest.safeguards.centred,

@@ -81,7 +81,7 @@ def load_inputs(
         positions or equal_weights([it for it in series if it not in helpers] or series),
         currency=currency,
         allow_missing=allow_missing,
-        as_of=day_given("--as-of", as_of),
+        as_of=day_given("as_of", as_of),
         proxies=proxies,
         corrections=fixes,
         settings=settings,

@@ -39,7 +39,7 @@ _LANES = 2 * REGISTER
 _GROUP = 6
 
 
-class CorrelatedKernel:
+class EllipticalKernel:
     def __init__(
         self, model: EllipticalModel, values: NDArray[np.float64], *, horizon: int, seed: int
     ) -> None:

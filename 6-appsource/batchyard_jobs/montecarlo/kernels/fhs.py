@@ -36,7 +36,7 @@ _LANES = 2 * _TILE
 _BLOCK = 2048
 
 
-class DrawnDaysKernel:
+class FhsKernel:
     def __init__(
         self, model: FhsModel, values: NDArray[np.float64], *, horizon: int, seed: int
     ) -> None:

@@ -9,7 +9,7 @@ from batchyard.cli.common.options import AsJson, Context, Env, Kubeconfig, TeamF
 from batchyard.cli.common.output import Reporter, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from batchyard.accelerators.verification import Verification
+    from batchyard.accelerators.verifying.verification import Verification
 
 
 def verify(
@@ -24,7 +24,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check an accelerator's operators, nodes, classes and flavor. Changes nothing."""
-    from batchyard.accelerators import verification
+    from batchyard.accelerators.verifying import verification
     from batchyard.access import Access
     from batchyard.blueprint.tree import Blueprint
 

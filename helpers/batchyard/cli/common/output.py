@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from batchyard.reporting.progress import Progress
+from batchyard_jobs.flags import with_flags
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -28,7 +29,7 @@ def tell(text: str) -> None:
 
 def warn_about(result: Mapping[str, Any]) -> None:
     for warning in result["warnings"]:
-        tell(f"Warning: {warning}")
+        tell(f"Warning: {with_flags(warning)}")
 
 
 def show_json(document: object) -> None:

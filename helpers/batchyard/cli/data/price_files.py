@@ -8,6 +8,7 @@ import typer
 from batchyard.cli.common.destination import StoreTeam, destination
 from batchyard.cli.common.options import AsJson, Context, DateColumn, Env, Kubeconfig, PriceColumn
 from batchyard.cli.common.output import Reporter, show, show_json, show_table, tell
+from batchyard_jobs.flags import with_flags
 
 if TYPE_CHECKING:
     from batchyard.market.prices.inspection import Summary
@@ -109,4 +110,4 @@ def _text(value: object) -> str:
 
 def _warn(summaries: list["Summary"]) -> None:
     for warning in dict.fromkeys(text for summary in summaries for text in summary.warnings):
-        tell(f"Warning: {warning}")
+        tell(f"Warning: {with_flags(warning)}")

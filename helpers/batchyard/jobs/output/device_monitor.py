@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from batchyard.jobs.status.handle import JobHandle
 from batchyard.jobs.status.job_status import job_status
 from batchyard.jobs.status.parts import JobParts
-from batchyard.jobs.submitting.defaults import check_index
 from batchyard.kube.api import Api, Object
+from batchyard.kube.channels import Channel
 from batchyard.kube.lines import LineBuffer
-from batchyard.kube.pod_exec import Channel, ProgramMissingError, run_in_container
+from batchyard.kube.pod_exec import ProgramMissingError, run_in_container
 from batchyard.kube.pods import container_state, containers_of, devices_of, index_of
 from batchyard.kube.resources import is_device
 from batchyard.teams.accelerator import Accelerator
@@ -60,7 +60,7 @@ class Monitor:
                 ) from error
             raise BatchyardError(
                 f"The image {self.container['image']} has no {program} on its PATH.",
-                hint=f"Submit the job with an --image that has it, or change `monitor` of "
+                hint=f"Submit the job with an `image=` that has it, or change `monitor` of "
                 f"{self.accelerator.name} under `accelerators` in 3-fleetscope/terraform.tfvars.",
             ) from error
 
@@ -84,12 +84,12 @@ def monitor_of(
     if isinstance(arguments, str):
         raise InputError("The arguments are one string.", hint="Give a list of their words.")
     parts = job.parts()
-    if not _containers_with_devices(parts.job["spec"]["template"]["spec"]):
+    if not _containers_with_devices(parts.job.pod_spec):
         raise InputError(
             f"The job {job.name} has no accelerator, so there is nothing to monitor.",
             hint="A job gets one with `batchyard submit --accelerator NAME`.",
         )
-    check_index(parts.job, index)
+    parts.job.require_index(index)
     running = [
         (pod, container)
         for pod in sorted(parts.pods, key=lambda pod: index_of(pod) or 0)

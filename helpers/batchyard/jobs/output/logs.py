@@ -9,8 +9,7 @@ from contextlib import suppress
 from batchyard.jobs.output.live_output import Source, interleaved, showable
 from batchyard.jobs.status.handle import JobGoneError, JobHandle
 from batchyard.jobs.status.waiting import DOUBT_SECONDS
-from batchyard.jobs.submitting.defaults import check_index
-from batchyard.kube.api import ApiError, Object, has_condition, path_of_pod
+from batchyard.kube.api import ApiError, Object, path_of_pod
 from batchyard.kube.lines import lines_of
 from batchyard.kube.outages import patiently
 from batchyard.kube.pod_logs import follow_container
@@ -34,21 +33,19 @@ class JobLog:
     def __init__(
         self, job: JobHandle, *, container: str | None = None, index: int | None = None
     ) -> None:
-        if (body := job.find()) is None:
+        if (found := job.find()) is None:
             raise JobGoneError(job.name)
-        spec = body["spec"]
-        names = [each["name"] for each in containers_of(spec["template"]["spec"])]
+        names = [each["name"] for each in containers_of(found.pod_spec)]
         if container is not None and container not in names:
             raise InputError(
                 f"The job {job.name} has no container {container!r}.",
                 hint=f"Use one of: {', '.join(names)}.",
             )
-        check_index(body, index)
+        found.require_index(index)
         self._job = job
         self._container = container or names[0]
         self._index = index
-        most_pods = max(spec.get("completions") or 1, spec["parallelism"])
-        self._is_labelled = index is None and most_pods > 1
+        self._is_labelled = index is None and found.has_several_pods
         self._next_verdict = 0.0
         self._is_stuck = False
 
@@ -98,10 +95,10 @@ class JobLog:
 
     def _is_over(self) -> bool:
         """Also if Kueue has ended it, or it cannot run. The Job alone does not show either."""
-        body = self._job.find()
-        if body is None or has_condition(body, "Complete") or has_condition(body, "Failed"):
+        found = self._job.find()
+        if found is None or found.has_succeeded or found.failure:
             return True
-        if body["status"].get("ready") or time.monotonic() < self._next_verdict:
+        if found.has_ready_pods or time.monotonic() < self._next_verdict:
             return False
         self._next_verdict = time.monotonic() + DOUBT_SECONDS
         try:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Self
 
 from batchyard.jobs.status.job_status import JobState, JobStatus, job_status, oldest_first
-from batchyard.jobs.status.parts import JOBS, KINDS, Kind, PartsByJob
+from batchyard.jobs.status.parts import COLLECTIONS, JOBS, Collection, PartsByJob
 from batchyard.kube.outages import Outage
 from batchyard.kube.watching import Change, changes_of
 from batchyard.reporting.progress import SILENT, Progress
@@ -33,9 +33,11 @@ class JobFeed:
         self._teams = teams
         self._only = only
         self._progress = progress
-        self._inbox: queue.SimpleQueue[tuple[str, Kind, Change] | Exception] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[str, Collection, Change] | Exception] = (
+            queue.SimpleQueue()
+        )
         self._closed = threading.Event()
-        self._unlisted = {(team.name, kind) for team in teams for kind in KINDS}
+        self._unlisted = {(team.name, collection) for team in teams for collection in COLLECTIONS}
         self._parts = {team.name: PartsByJob() for team in teams}
         self._touched: set[tuple[str, str]] = set()
         self._last_seen: dict[str, JobStatus] = {}
@@ -43,8 +45,8 @@ class JobFeed:
 
     def __enter__(self) -> Self:
         for team in self._teams:
-            for kind in KINDS:
-                threading.Thread(target=self._follow, args=[team, kind], daemon=True).start()
+            for collection in COLLECTIONS:
+                threading.Thread(target=self._follow, args=[team, collection], daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -68,36 +70,36 @@ class JobFeed:
         touched, self._touched = self._touched, set()
         return oldest_first(filter(None, (self._news_of(*job) for job in touched)))
 
-    def _follow(self, team: Team, kind: Kind) -> None:
+    def _follow(self, team: Team, collection: Collection) -> None:
         # One of the watches is enough to tell of an outage.
-        speaks = team is self._teams[0] and kind is JOBS
+        speaks = team is self._teams[0] and collection is COLLECTIONS[0]
         outage = Outage(progress=self._progress if speaks else SILENT)
         try:
             for change in changes_of(
-                team.api, kind.path(team), outage, **kind.selectors(self._only)
+                team.api, collection.path(team), outage, **collection.selectors(self._only)
             ):
                 if self._closed.is_set():
                     return
-                self._inbox.put((team.name, kind, change))
+                self._inbox.put((team.name, collection, change))
         except Exception as error:  # Or the reader would wait for ever.
             self._inbox.put(error)
 
-    def _take(self, message: tuple[str, Kind, Change] | Exception) -> None:
+    def _take(self, message: tuple[str, Collection, Change] | Exception) -> None:
         if isinstance(message, Exception):
             raise message
-        team, kind, change = message
+        team, collection, change = message
         parts = self._parts[team]
         if change.is_listing:
-            self._unlisted.discard((team, kind))
-            self._touched.update((team, uid) for uid in parts.uids(kind))
-            parts.clear(kind)
+            self._unlisted.discard((team, collection))
+            self._touched.update((team, uid) for uid in parts.uids(collection))
+            parts.clear(collection)
         for body in change.present + change.deleted:
-            parts.put(kind, body)
-            self._touched.add((team, kind.job_uid(body)))
+            parts.put(collection, body)
+            self._touched.add((team, collection.job_uid(body)))
         for body in change.deleted:
-            if kind is JOBS and (last := parts.of(uid := kind.job_uid(body))):
+            if collection in JOBS and (last := parts.of(uid := collection.job_uid(body))):
                 self._last_seen[uid] = job_status(team, last)
-            parts.remove(kind, body)
+            parts.remove(collection, body)
 
     def _news_of(self, team: str, uid: str) -> JobStatus | None:
         told = self._told.pop(uid, None)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from batchyard.jobs.kinds.job_object import JobObject
 from batchyard.jobs.status.job_status import JobStatus, job_status
-from batchyard.jobs.status.parts import POD_OWNER, JobParts, PartsByJob
+from batchyard.jobs.status.parts import JobParts, PartsByJob
 from batchyard.kube.api import Object, path_of
 from batchyard.teams.team import Team
 from batchyard_jobs.errors import BatchyardError
@@ -22,22 +23,23 @@ class JobHandle:
     team: Team = field(repr=False)
     name: str
     uid: str
+    kind: type[JobObject] = field(repr=False)
 
     @property
     def path(self) -> str:
-        return path_of("batch/v1", "jobs", self.team.namespace, self.name)
+        return self.kind.path(self.team.namespace, self.name)
 
-    def find(self) -> Object | None:
+    def find(self) -> JobObject | None:
         """None once it is gone, also if another Job has its name by now."""
         body = self.team.api.find(self.path)
-        return body if body and body["metadata"]["uid"] == self.uid else None
+        return self.kind(body) if body and body["metadata"]["uid"] == self.uid else None
 
     def status(self) -> JobStatus:
         return job_status(self.team.name, self.parts())
 
     def pods(self) -> list[Object]:
         path = path_of("v1", "pods", self.team.namespace)
-        return self.team.api.items(path, labelSelector=f"{POD_OWNER}={self.uid}")
+        return self.team.api.items(path, labelSelector=f"{self.kind.POD_OWNER_LABEL}={self.uid}")
 
     def parts(self) -> JobParts:
         parts = PartsByJob.read(self.team, (self.name, self.uid)).of(self.uid)

@@ -2,9 +2,10 @@
 
 import enum
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby
 
+from batchyard.jobs.kinds.job_object import PRIORITY_LABEL, QUEUE_LABEL
 from batchyard.jobs.status.kueue_workload import (
     ending_of,
     is_deactivated,
@@ -12,8 +13,7 @@ from batchyard.jobs.status.kueue_workload import (
     refusal_of,
 )
 from batchyard.jobs.status.parts import JobParts
-from batchyard.jobs.submitting.defaults import PRIORITY_LABEL, QUEUE_LABEL
-from batchyard.kube.api import condition_of, has_condition
+from batchyard.kube.api import has_condition
 from batchyard.kube.pods import failures, hold_ups, index_of, is_in_phase
 
 # Only a new Job can have another image name or security context.
@@ -74,7 +74,7 @@ class JobStatus:
 
 def job_status(team: str, parts: JobParts) -> JobStatus:
     job, workload = parts.job, parts.workload
-    metadata, status = job["metadata"], job.get("status", {})
+    metadata = job.metadata
     admission = workload.get("status", {}).get("admission", {})
     assignments = admission.get("podSetAssignments", [])
     evictions = workload.get("status", {}).get("schedulingStats", {}).get("evictions", [])
@@ -87,13 +87,9 @@ def job_status(team: str, parts: JobParts) -> JobStatus:
         uid=metadata["uid"],
         state=state,
         created=metadata["creationTimestamp"],
-        completions=job["spec"].get("completions") or 1,
-        succeeded=status.get("succeeded", 0),
+        **asdict(job.counts),
         running=len(running),
-        failed=status.get("failed", 0),
-        succeeded_indexes=status.get("completedIndexes", ""),
         running_indexes=as_ranges(i for pod in running if (i := index_of(pod)) is not None),
-        failed_indexes=status.get("failedIndexes", ""),
         queue=metadata.get("labels", {}).get(QUEUE_LABEL),
         priority=metadata.get("labels", {}).get(PRIORITY_LABEL),
         workload=workload.get("metadata", {}).get("name"),
@@ -120,15 +116,15 @@ def as_ranges(indexes: Iterable[int]) -> str:
 def _state(parts: JobParts) -> JobState:
     job, pods = parts.job, parts.pods
     # Before deletion: the clean-up of a job that has ended is no cancellation.
-    if has_condition(job, "Complete"):
+    if job.has_succeeded:
         return JobState.SUCCEEDED
-    if has_condition(job, "Failed") or ending_of(parts.workload):
+    if job.failure or ending_of(parts.workload):
         return JobState.FAILED
-    if "deletionTimestamp" in job["metadata"]:
+    if "deletionTimestamp" in job.metadata:
         return JobState.CANCELLING
-    if job["spec"].get("suspend"):
+    if job.is_suspended:
         return JobState.QUEUED
-    has_begun = job.get("status", {}).get("succeeded") or any(
+    has_begun = job.counts.succeeded or any(
         is_in_phase(pod, "Running") or is_in_phase(pod, "Failed") for pod in pods
     )
     return JobState.RUNNING if has_begun else JobState.STARTING
@@ -150,7 +146,7 @@ def _message(state: JobState, parts: JobParts) -> str:
     if state is JobState.FAILED and (ending := ending_of(parts.workload)):
         return str(ending["message"])
     if state is JobState.FAILED:
-        fallback: str = condition_of(parts.job, "Failed").get("message", "")
+        fallback: str = parts.job.failure.get("message", "")
         return next((failure.message for failure in failures(parts.pods)), fallback)
     if state is JobState.STARTING and not parts.pods:
         return parts.refusal

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from batchyard.jobs.kinds import KINDS
+from batchyard.jobs.kinds.job_object import JobObject
 from batchyard.kube.api import KUEUE_VERSION, Object, path_of
 from batchyard.teams.team import Team
 
 WORKLOAD_OWNER = "kueue.x-k8s.io/job-uid"
-POD_OWNER = "batch.kubernetes.io/controller-uid"
 
 
 @dataclass(frozen=True)
-class Kind:
+class Collection:
     api_version: str
     plural: str
     job_uid: Callable[[Object], str]
@@ -35,32 +36,39 @@ class Kind:
         return {"labelSelector": label, "fieldSelector": ",".join(filter(None, fields))}
 
 
-JOBS = Kind("batch/v1", "jobs", lambda it: it["metadata"]["uid"], job_field="metadata.name={name}")
-WORKLOADS = Kind(
-    KUEUE_VERSION, "workloads", lambda it: it["metadata"]["labels"][WORKLOAD_OWNER], WORKLOAD_OWNER
-)
-# The Job's status tells all about the pods that succeeded, which may be thousands.
-PODS = Kind(
-    "v1",
-    "pods",
-    lambda it: it["metadata"]["labels"][POD_OWNER],
-    POD_OWNER,
-    fields="status.phase!=Succeeded",
-)
+def _label_reader(label: str) -> Callable[[Object], str]:
+    return lambda it: str(it["metadata"]["labels"][label])
+
+
+JOBS = {
+    Collection(
+        kind.API_VERSION,
+        kind.PLURAL,
+        lambda it: it["metadata"]["uid"],
+        job_field="metadata.name={name}",
+    ): kind
+    for kind in KINDS
+}
+WORKLOADS = Collection(KUEUE_VERSION, "workloads", _label_reader(WORKLOAD_OWNER), WORKLOAD_OWNER)
+# A job's status tells all about the pods that succeeded, which may be thousands.
+PODS = [
+    Collection("v1", "pods", _label_reader(label), label, fields="status.phase!=Succeeded")
+    for label in dict.fromkeys(kind.POD_OWNER_LABEL for kind in KINDS)
+]
 # When the cluster refuses a Job's pods, only an event says so.
-REFUSALS = Kind(
+REFUSALS = Collection(
     "v1",
     "events",
     lambda it: it["involvedObject"].get("uid", ""),
     fields="reason=FailedCreate",
     job_field="involvedObject.uid={uid}",
 )
-KINDS = (JOBS, WORKLOADS, PODS, REFUSALS)
+COLLECTIONS = (*JOBS, WORKLOADS, *PODS, REFUSALS)
 
 
 @dataclass(frozen=True)
 class JobParts:
-    job: Object
+    job: JobObject
     # Empty if Kueue has made none.
     workload: Object
     pods: list[Object]
@@ -69,42 +77,45 @@ class JobParts:
 
 class PartsByJob:
     def __init__(self) -> None:
-        self._objects: dict[Kind, dict[str, dict[str, Object]]] = {
-            kind: defaultdict(dict) for kind in KINDS
+        self._objects: dict[Collection, dict[str, dict[str, Object]]] = {
+            collection: defaultdict(dict) for collection in COLLECTIONS
         }
 
     @classmethod
     def read(cls, team: Team, only: tuple[str, str] | None = None) -> "PartsByJob":
         parts = cls()
-        for kind in KINDS:
-            for page in team.api.pages(kind.path(team), **kind.selectors(only)):
+        for collection in COLLECTIONS:
+            for page in team.api.pages(collection.path(team), **collection.selectors(only)):
                 for body in page["items"]:
-                    parts.put(kind, body)
+                    parts.put(collection, body)
         return parts
 
-    def uids(self, kind: Kind = JOBS) -> list[str]:
-        """Of the Jobs that have an object of this kind."""
-        return list(self._objects[kind])
+    def uids(self, *collections: Collection) -> list[str]:
+        """Of the jobs that have an object in these collections."""
+        return [uid for collection in collections for uid in self._objects[collection]]
 
-    def put(self, kind: Kind, body: Object) -> None:
+    def put(self, collection: Collection, body: Object) -> None:
         # Most of an object's size, and never read.
         body["metadata"].pop("managedFields", None)
         body.get("spec", {}).pop("podSets", None)
-        self._objects[kind][kind.job_uid(body)][body["metadata"]["uid"]] = body
+        self._objects[collection][collection.job_uid(body)][body["metadata"]["uid"]] = body
 
-    def remove(self, kind: Kind, body: Object) -> None:
-        uid = kind.job_uid(body)
-        self._objects[kind][uid].pop(body["metadata"]["uid"], None)
-        if not self._objects[kind][uid]:
-            del self._objects[kind][uid]
+    def remove(self, collection: Collection, body: Object) -> None:
+        uid = collection.job_uid(body)
+        self._objects[collection][uid].pop(body["metadata"]["uid"], None)
+        if not self._objects[collection][uid]:
+            del self._objects[collection][uid]
 
-    def clear(self, kind: Kind) -> None:
-        self._objects[kind].clear()
+    def clear(self, collection: Collection) -> None:
+        self._objects[collection].clear()
 
     def of(self, uid: str) -> JobParts | None:
-        jobs, workloads, pods, refusals = (
-            list(self._objects[kind].get(uid, {}).values()) for kind in KINDS
-        )
+        def bodies(collection: Collection) -> list[Object]:
+            return list(self._objects[collection].get(uid, {}).values())
+
+        jobs = [kind(body) for collection, kind in JOBS.items() for body in bodies(collection)]
+        workloads, refusals = bodies(WORKLOADS), bodies(REFUSALS)
+        pods = [pod for collection in PODS for pod in bodies(collection)]
         if not jobs:
             return None
         refusal = refusals[-1]["message"] if refusals else ""

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from batchyard.files.yaml_limits import yaml_problem
+from batchyard.jobs.kinds import kind_named
 from batchyard.kube.api import Object
 from batchyard.kube.kubectl_yaml import from_yaml
 from batchyard_jobs import limits
@@ -26,10 +27,10 @@ _SHAPE: dict[str, tuple[type, bool]] = {
     "metadata.labels": (dict, False),
     "metadata.annotations": (dict, False),
     "spec": (dict, True),
-    "spec.template": (dict, True),
-    "spec.template.spec": (dict, True),
-    "spec.template.spec.nodeSelector": (dict, False),
-    "spec.template.spec.tolerations": (list, False),
+    "{template}": (dict, True),
+    "{template}.spec": (dict, True),
+    "{template}.spec.nodeSelector": (dict, False),
+    "{template}.spec.tolerations": (list, False),
 }
 _TYPE_NAMES: dict[type, str] = {dict: "a mapping", list: "a list of mappings", str: "text"}
 
@@ -96,7 +97,7 @@ def _unwrapped(document: Any) -> list[Any]:
 
 def _checked(body: Any, place: str) -> Object:
     kind = body.get("kind") if isinstance(body, dict) else None
-    if kind != "Job":
+    if (known := kind_named(kind)) is None:
         what = f"a {kind}" if kind and isinstance(kind, str) else "not a Kubernetes object"
         raise InputError(
             f"{place}: This is {what}, and only Jobs can be submitted.",
@@ -106,7 +107,8 @@ def _checked(body: Any, place: str) -> Object:
         job: Object = json.loads(json.dumps(body, allow_nan=False))
     except (TypeError, ValueError) as error:
         raise InputError(f"{place}: Kubernetes takes only JSON: {error}.", hint=_CORRECT) from error
-    for path, (wanted, is_required) in _SHAPE.items():
+    for pattern, (wanted, is_required) in _SHAPE.items():
+        path = pattern.format(template=known.TEMPLATE)
         *parents, key = path.split(".")
         holder = job
         for parent in parents:

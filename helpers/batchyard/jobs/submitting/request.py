@@ -5,15 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from batchyard.jobs.fit import pods_within
+from batchyard.jobs.kinds.batch_job import BatchJob, job_name_variable, retry_fields
+from batchyard.jobs.names import check_job_name
 from batchyard.jobs.submitting.accelerator_request import add_accelerator
-from batchyard.jobs.submitting.defaults import (
-    DEFAULT_RESOURCES,
-    check_job_name,
-    job_name_variable,
-    restricted_pod,
-    retry_fields,
-)
-from batchyard.jobs.submitting.fit import FEWEST_PODS, pods_within
+from batchyard.jobs.submitting.defaults import DEFAULT_RESOURCES, restricted_pod
 from batchyard.jobs.submitting.profiled_command import profiled
 from batchyard.jobs.submitting.submission import for_team
 from batchyard.kube.api import Object
@@ -87,30 +83,25 @@ def job_manifest(request: JobRequest, team: Team, *, as_one: bool = False) -> Ob
         entry = add_accelerator(pod, request.accelerator, team.accelerators)
     if request.spot:
         pod["nodeSelector"] = pod.get("nodeSelector", {}) | _spot_nodes(team, entry)
-    body = {
-        "apiVersion": "batch/v1",
-        "kind": "Job",
-        "metadata": {"name": request.name} if request.name else {"generateName": "job-"},
-        "spec": {
+    body = BatchJob.of(
+        {"name": request.name} if request.name else {"generateName": "job-"},
+        {
             "completionMode": "Indexed",
             "completions": request.completions,
             **retry_fields(request.retries, indexes=request.completions, as_one=as_one),
             "template": {"spec": pod},
         },
-    }
-    manifest = for_team(body, team, priority=request.priority, ttl=request.ttl)
-    fewest, most = (min(it, request.completions) for it in _pods_at_once(request, manifest, team))
-    manifest["spec"]["parallelism"] = most
-    if fewest < most:
-        manifest["metadata"]["annotations"] = {FEWEST_PODS: str(fewest)}
-    return manifest
+    ).body
+    job = BatchJob(for_team(body, team, priority=request.priority, ttl=request.ttl))
+    at_once = _pods_at_once(request, job.pod_spec, team)
+    job.set_pods_at_once(*(min(pods, request.completions) for pods in at_once))
+    return job.body
 
 
-def _pods_at_once(request: JobRequest, manifest: Object, team: Team) -> tuple[int, int]:
+def _pods_at_once(request: JobRequest, pod: Object, team: Team) -> tuple[int, int]:
     """The fewest and the most. Kueue admits as many as there is room for."""
     if request.parallelism:
         return request.parallelism, request.parallelism
-    pod = manifest["spec"]["template"]["spec"]
     own, usable = (pods_within(quota, pod, team) for quota in (team.quota, team.most_usable))
     # A job that borrows may be preempted whole. Only idle accelerators are worth that unasked.
     most = usable if request.accelerator or not own else own
@@ -127,13 +118,13 @@ def _spot_nodes(team: Team, entry: Accelerator | None) -> dict[str, str]:
     if entry and entry.compute_class:
         raise InputError(
             f"The nodes of {entry.name} come from its ComputeClass, and are not Spot.",
-            hint="Leave out --spot.",
+            hint="Leave out `spot=True`.",
         )
     flavor = f"{entry.name}-{SPOT_FLAVOR}" if entry else SPOT_FLAVOR
     if flavor not in team.quota:
         raise InputError(
             f"The cluster has no Spot quota{f' of {entry.name}' if entry else ''}.",
-            hint=f"Leave out --spot, or give a team some as {flavor} in "
+            hint=f"Leave out `spot=True`, or give a team some as {flavor} in "
             "3-fleetscope/terraform.tfvars.",
         )
     return node_labels(team.flavors[flavor])

@@ -7,12 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from batchyard.jobs.submitting.defaults import (
-    DEFAULT_RESOURCES,
-    job_name_variable,
-    restricted_pod,
-    retry_fields,
-)
+from batchyard.jobs.kinds.batch_job import BatchJob, job_name_variable, retry_fields
+from batchyard.jobs.submitting.defaults import DEFAULT_RESOURCES, restricted_pod
 from batchyard.kube.api import Object
 from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
@@ -58,21 +54,19 @@ def read_settings(file: Path) -> Object:
     mode = settings.get("completion_mode", "Indexed")
     completions = settings.get("completions", parallelism)
     indexes = completions if mode == "Indexed" else None
-    return {
-        "apiVersion": "batch/v1",
-        "kind": "Job",
-        "metadata": {
+    return BatchJob.of(
+        {
             "generateName": settings.get("job_prefix", "job").rstrip("-") + "-",
             **_renamed(settings, namespace="namespace", job_annotations="annotations"),
         },
-        "spec": {
+        {
             "completionMode": mode,
             "completions": completions,
             "parallelism": parallelism,
             **retry_fields(settings.get("backoff_limit", 0), indexes=indexes),
             "template": _template(settings, file),
         },
-    }
+    ).body
 
 
 def _template(settings: Object, file: Path) -> Object:

@@ -7,16 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
+from batchyard.jobs.fit import require_fit, tolerates
 from batchyard.jobs.job import Job
-from batchyard.jobs.status.parts import JOBS
-from batchyard.jobs.submitting.defaults import (
-    DEFAULT_TTL_SECONDS,
-    PRIORITY_LABEL,
-    QUEUE_LABEL,
-    add_team_defaults,
-    disruption_policy,
-)
-from batchyard.jobs.submitting.fit import require_fit, tolerates
+from batchyard.jobs.kinds import job_in
+from batchyard.jobs.kinds.job_object import PRIORITY_LABEL, QUEUE_LABEL
+from batchyard.jobs.submitting.defaults import DEFAULT_TTL_SECONDS, add_team_defaults
 from batchyard.kube.api import ApiError, Object
 from batchyard.kube.pods import containers_of
 from batchyard.teams.team import Team
@@ -51,7 +46,7 @@ def owner_of(body: Object, teams: list[Team], source: str) -> Team:
     if not named and len(teams) > 1:
         raise InputError(
             f"{source}: The Job names neither the namespace nor the queue of a team.",
-            hint=f"Name one with --team: {', '.join(team.name for team in teams)}.",
+            hint=f"Name one with `team=`: {', '.join(team.name for team in teams)}.",
         )
     return (named or teams)[0]
 
@@ -59,7 +54,7 @@ def owner_of(body: Object, teams: list[Team], source: str) -> Team:
 def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None) -> Object:
     """A copy, with what a Job needs to use the team's queue and stores, and outlast lost nodes."""
     manifest: Object = json.loads(json.dumps(body))
-    metadata, spec = manifest["metadata"], manifest["spec"]
+    metadata = manifest["metadata"]
     for what, named, own in (
         ("namespace", metadata.get("namespace"), team.namespace),
         ("queue", _queue_of(manifest), team.local_queue),
@@ -80,16 +75,14 @@ def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None)
             f"There is no priority {labels[PRIORITY_LABEL]!r}.",
             hint=f"Use one of: {', '.join(team.priorities)}.",
         )
-    spec["suspend"] = True
-    if ttl is not None or "ttlSecondsAfterFinished" not in spec:
-        spec["ttlSecondsAfterFinished"] = DEFAULT_TTL_SECONDS if ttl is None else ttl
-    pod = spec["template"]["spec"]
-    if pod.get("restartPolicy") == "Never":
-        spec.setdefault("podFailurePolicy", disruption_policy())
+    job = job_in(manifest)
+    job.prepare_for_queue(
+        ttl=DEFAULT_TTL_SECONDS if ttl is None else ttl, replace_ttl=ttl is not None
+    )
     # The API server names a field of the wrong shape better than this could.
     with suppress(AttributeError, KeyError, TypeError):
-        add_team_defaults(pod)
-        _tolerate_wanted_flavors(pod, team)
+        add_team_defaults(job.pod_spec)
+        _tolerate_wanted_flavors(job.pod_spec, team)
     return manifest
 
 
@@ -171,14 +164,17 @@ def _each(work: Callable[[Submission], Job], submissions: Sequence[Submission]) 
 
 def _checked(submission: Submission) -> Job:
     job, as_accepted = _created(submission, dryRun="All")
-    require_fit(as_accepted, submission.team)
+    require_fit(job.kind(as_accepted), submission.team)
     return job
 
 
 def _created(submission: Submission, **query: str) -> tuple[Job, Object]:
     manifest, team = submission.manifest, submission.team
+    kind = type(job_in(manifest))
     try:
-        body = team.api.create(JOBS.path(team), manifest, fieldValidation="Strict", **query)
+        body = team.api.create(
+            kind.path(team.namespace), manifest, fieldValidation="Strict", **query
+        )
     except ApiError as error:
         if error.breaks_a_rule:
             raise InputError(error.message, hint=error.hint) from error
@@ -188,4 +184,4 @@ def _created(submission: Submission, **query: str) -> tuple[Job, Object]:
             f"{team.name} already has a job named {name}.",
             hint=f"Choose another name, or remove that job with `batchyard cancel {name}`.",
         ) from error
-    return Job(team, body["metadata"]["name"], body["metadata"]["uid"], manifest), body
+    return Job(team, body["metadata"]["name"], body["metadata"]["uid"], kind, manifest), body

@@ -57,10 +57,11 @@ def _past_the_queue(team: Team, parts: JobParts, status: JobStatus) -> Cause:
     if status.state is JobState.CANCELLING:
         return Cause(Reason.CANCELLING, "is being cancelled.")
     if status.state is JobState.FAILED:
-        return _failed(condition_of(parts.job, "Failed"), failure, status)
+        return _failed(parts.job.failure, failure, status)
     if hold_up := next(hold_ups(parts.pods), None):
         return _held_up(team, hold_up)
-    if parts.refusal and _lacks_pods(parts, status):
+    # The event of a refusal outlasts its cause.
+    if parts.refusal and len(parts.pods) < parts.job.wanted_pods:
         quota = _RESOURCE_QUOTA.search(parts.refusal)
         who = f"the ResourceQuota {quota[1]} of {team.namespace}" if quota else "the cluster"
         which = "some of its pods" if status.running else "its pods"
@@ -78,13 +79,6 @@ def _past_the_queue(team: Team, parts: JobParts, status: JobStatus) -> Cause:
         sentence = f"{what}. Kubernetes starts another after a pause, which grows each time."
         return Cause(Reason.RETRYING, sentence, failure.message if failure else disruption)
     return Cause(Reason.STARTING, "was admitted, and its pods are starting.")
-
-
-def _lacks_pods(parts: JobParts, status: JobStatus) -> bool:
-    """The event of a refusal outlasts its cause."""
-    spec = parts.job["spec"]
-    left = spec.get("completions", spec["parallelism"]) - status.succeeded
-    return bool(len(parts.pods) < min(spec["parallelism"], left))
 
 
 def _failed(verdict: Object, failure: Trouble | None, status: JobStatus) -> Cause:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from batchyard.jobs.fit import NeverFitsError, require_fit
 from batchyard.jobs.status.job_status import JobStatus
 from batchyard.jobs.status.kueue_workload import (
     eviction_of,
@@ -11,7 +12,6 @@ from batchyard.jobs.status.kueue_workload import (
     refusal_of,
 )
 from batchyard.jobs.status.parts import JOBS, JobParts
-from batchyard.jobs.submitting.fit import NeverFitsError, require_fit
 from batchyard.jobs.why.explanations import Cause, Reason
 from batchyard.jobs.why.queue_position import place_in_line
 from batchyard.kube.api import KUEUE_VERSION, has_condition, path_of
@@ -81,7 +81,8 @@ def _preempted(team: Team, message: str, place: Cause) -> Cause:
     }
     other = owners.get(preemptor["queue"]) if preemptor else None
     if preemptor and other == team.name:
-        jobs = {it["metadata"]["uid"]: it["metadata"] for it in team.api.items(JOBS.path(team))}
+        bodies = (body for collection in JOBS for body in team.api.items(collection.path(team)))
+        jobs = {body["metadata"]["uid"]: body["metadata"] for body in bodies}
         name = jobs.get(preemptor["job"], {}).get("name", "a job")
         by = f"{name}, which is {team.name}'s own and was ahead of it in line"
     else:

@@ -11,10 +11,11 @@ from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 from websockets.protocol import State
 from websockets.server import ServerProtocol
+from websockets.typing import Subprotocol
 
 from batchyard.kube.api import Object
-from batchyard.kube.pod_exec import EXIT_CODE_CAUSE, Channel
-from batchyard.kube.websocket import CHANNEL_PROTOCOLS
+from batchyard.kube.channels import CHANNEL_PROTOCOLS, Channel
+from batchyard.kube.pod_exec import EXIT_CODE_CAUSE
 from batchyard.local.node.process import ContainerProcess, Process
 
 _CHUNK_BYTES = 32768
@@ -22,7 +23,9 @@ _GOODBYE_SECONDS = 60
 
 
 def handshake(headers: Iterable[tuple[str, str]]) -> Response:
-    return ServerProtocol(subprotocols=CHANNEL_PROTOCOLS).accept(Request("/", Headers(headers)))
+    return ServerProtocol(subprotocols=list(map(Subprotocol, CHANNEL_PROTOCOLS))).accept(
+        Request("/", Headers(headers))
+    )
 
 
 def failure(message: str) -> Object:

@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 from batchyard.kube.api import Object
-from batchyard.kube.pod_exec import Channel
+from batchyard.kube.channels import Channel
 from batchyard.kube.pods import container_state
 from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import LOOPBACK, NODE_CLIENT

@@ -14,7 +14,7 @@ from batchyard_jobs.montecarlo.inputs import FILLED_SHARE
 
 # Weekdays by which the last close may be late, as over a long weekend.
 GRACE_DAYS = 3
-WAYS_FORWARD = "name a ticker that moves like it with --proxy TICKER=OTHER"
+WAYS_FORWARD = "name a ticker that moves like it with `proxies={TICKER: OTHER}`"
 
 
 @dataclass(frozen=True)
@@ -117,9 +117,9 @@ def stale_error(
     return InputError(
         f"{shares.naming(stale)}: no new price up to {latest}. {largest}'s closes end, or stop "
         f"moving, on {since}.",
-        hint=f"Update the prices, {f'run with --as-of {as_of}, ' * (as_of is not None)}or "
+        hint=f"Update the prices, {f'run with `as_of={as_of}`, ' * (as_of is not None)}or "
         f"{WAYS_FORWARD}. If it really does not move, put the line `{largest},{since},flat` in a "
-        "--corrections file.",
+        "`corrections=` file.",
     )
 
 

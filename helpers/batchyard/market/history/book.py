@@ -116,7 +116,7 @@ class Book:
         raise InputError(
             f"There are {'too few' if allow_missing else 'no'} prices for {named}. There are "
             f"{'enough ' * allow_missing}for: {listed(priced) or 'none'}.",
-            hint=hint + " To run without them, add --allow-missing." * bool(held),
+            hint=hint + " To run without them, add `allow_missing=True`." * bool(held),
         )
 
     def _require_proxy(self, ticker: str, other: str) -> None:
@@ -129,6 +129,6 @@ class Book:
         else:
             return
         raise InputError(
-            f"--proxy {ticker}={other}: {problem}",
+            f"`proxies={{{ticker}: {other}}}`: {problem}",
             hint="Name a position first, and then another ticker with a full history.",
         )

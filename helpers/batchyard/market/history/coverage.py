@@ -97,7 +97,7 @@ class Coverage:
             if len(days) < len(series.days):
                 hint += (
                     " Repeated closes do not count: if they are real, put the line "
-                    f"`{ticker},{series.days[-1]},flat` in a --corrections file."
+                    f"`{ticker},{series.days[-1]},flat` in a `corrections=` file."
                 )
             raise InputError(
                 f"{self.shares.naming(sparse)}: the prices are not daily. {ticker}'s in "
@@ -118,7 +118,7 @@ class Coverage:
             f"Too few prices for {self.shares.naming(short)}: {ticker} has only "
             f"{counted(count, 'close')}, and the model needs {checks.FEWEST_CLOSES}.",
             hint=f"Give a longer history, or {WAYS_FORWARD}."
-            + " To run without them, add --allow-missing." * (self.shares.total(short) < 1),
+            + " To run without them, add `allow_missing=True`." * (self.shares.total(short) < 1),
         )
 
     def _require_recent(self, days: Days) -> None:

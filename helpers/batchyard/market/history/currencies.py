@@ -47,7 +47,7 @@ def currencies_of(
         raise InputError(
             f"The portfolio mixes currencies: its values are in {portfolio.sign}, and the run is "
             f"in {base}.",
-            hint="Give the values' currency, such as USD, to --currency or in a currency column.",
+            hint="Give the values' currency, such as USD, to `currency=` or in a currency column.",
         )
     if pairs := [t for t in held if t.endswith("=X") and quotes[t] != base]:
         raise InputError(
@@ -106,7 +106,7 @@ def _require_known_exchanges(quotes: Mapping[str, str | None]) -> None:
 def _checked(code: str) -> str:
     if code in HUNDREDTHS or not re.fullmatch(r"[A-Za-z]{3}", code):
         raise InputError(
-            f"--currency {code} is not a currency's code.", hint="Use one such as USD, EUR or GBP."
+            f"`currency={code}` is not a currency's code.", hint="Use one such as USD, EUR or GBP."
         )
     return code.upper()
 
@@ -121,7 +121,7 @@ def _only_currency(*tables: Mapping[str, str | None]) -> str | None:
         found = "; ".join(f"{code} for {listed(list(names), 4)}" for code, names in groups.items())
         raise InputError(
             f"The portfolio mixes currencies: {found}.",
-            hint="Choose one with --currency, and add the exchange rates to the prices. If one "
+            hint="Choose one with `currency=`, and add the exchange rates to the prices. If one "
             "was wrongly taken from a ticker's name, give the portfolio a currency column.",
         )
     return next(iter(groups), None)
@@ -145,5 +145,5 @@ def _require_fitting_signs(held: Mapping[str, Series], quotes: Mapping[str, str 
             raise InputError(
                 f"The portfolio mixes currencies: {ticker}'s prices are in {sign}, which is not "
                 f"{code or others[0]}.",
-                hint="Give the portfolio a currency column, and choose one with --currency.",
+                hint="Give the portfolio a currency column, and choose one with `currency=`.",
             )

@@ -77,7 +77,7 @@ def _up_to(prices: Mapping[str, Series], as_of: np.datetime64) -> dict[str, Seri
     starts = [series.days[0] for series in prices.values() if series.has_prices]
     if as_of < min(starts):
         raise InputError(
-            f"--as-of {as_of} is before the first price, on {min(starts)}.",
+            f"`as_of={as_of}` is before the first price, on {min(starts)}.",
             hint="Choose a later day.",
         )
     return {ticker: series.only(series.days <= as_of) for ticker, series in prices.items()}

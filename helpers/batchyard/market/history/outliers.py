@@ -122,7 +122,7 @@ def require_harmless(
         f"{listed(list(map(str, named)))}: the market does not explain that, so it may be a split "
         f"or a wrong close. Such days change {figure} 99% by {size:,.0%}.",
         hint=f"If it is an error, put {lines} in a file, a line each, and give that to "
-        f"--corrections. If the move happened, write `{named[0].ticker},{named[0].day},real`.",
+        f"`corrections=`. If the move happened, write `{named[0].ticker},{named[0].day},real`.",
     )
 
 
@@ -142,6 +142,6 @@ def _figures(inputs: RiskInputs, settings: RunSettings) -> np.ndarray:
     returns = inputs.log_returns
     model = fhs.fit(returns) if settings.model == "fhs" else elliptical.fit(returns, settings.dof)
     horizon = min(settings.horizon, _LONGEST_HORIZON)
-    simulation = Simulation(model, inputs.values, horizon=horizon, seed=0)
+    simulation = Simulation(model, inputs.valuation, horizon=horizon, seed=0)
     found = measure(simulation.losses(range(_PATHS), threads=usable_cores()), 0.99)
     return np.array([found.var, found.es])

@@ -23,7 +23,7 @@ from batchyard_jobs.errors import InputError
 
 LAYOUT_HINT = (
     "Give a Date column, and either a Close column or one column for each ticker. "
-    "--date-column and --price-column name columns with other headings."
+    "`columns.date=` and `columns.price=` name columns with other headings."
 )
 # Besides the main row, on either side of it.
 _OTHER_LEVELS = 2
@@ -125,7 +125,7 @@ def find_header(table: Table, date_heading: str | None) -> Header:
         widest = max(top, key=lambda row: len(row.cells))
         raise table.error(
             f"no column is headed {date_heading!r}. There are: {headings_of(widest)}.",
-            hint="Check --date-column.",
+            hint="Check `columns.date=`.",
             kind=NoDatesError,
         )
     for index, column in headed:

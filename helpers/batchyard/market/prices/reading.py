@@ -67,7 +67,7 @@ def read_prices(
     if portfolio and not parts:
         raise InputError(
             f"{portfolio} holds the portfolio, and no sheet of prices.",
-            hint="Give --prices the files with the daily closes.",
+            hint="Give `prices=` the files with the daily closes.",
         )
     return _combined(parts, warnings)
 

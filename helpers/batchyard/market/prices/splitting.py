@@ -47,7 +47,7 @@ def series_of(layout: PriceLayout, unnamed: str) -> list[Series]:
     if not any(series.has_prices for series in found):
         raise table.error(
             f"it has no prices under {layout.listings[0].adjusted_heading!r}.",
-            hint="Check that the export is not empty, or name another column with --price-column.",
+            hint="Check that the export is not empty, or name another column in `columns.price=`.",
             kind=NotPricesError,
         )
     spellings: dict[str, str] = {}

@@ -59,7 +59,7 @@ def ticker_columns(header: Header, row: Row) -> tuple[list[int], list[str]]:
     if words:
         warnings.append(
             f"{place}: took headings such as {words[0][:40]!r} for tickers. If the file has one "
-            "ticker's prices, name the closes with --price-column."
+            "ticker's prices, name the closes with `columns.price=`."
         )
     if left_out:
         warnings.append(f"{place}: left out numbers that no ticker heads: {', '.join(left_out)}.")

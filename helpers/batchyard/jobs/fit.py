@@ -7,13 +7,13 @@ from collections import Counter
 from decimal import Decimal
 from typing import NamedTuple
 
+from batchyard.jobs.kinds.job_object import JobObject
 from batchyard.kube.api import Object
 from batchyard.kube.resources import is_device, quantity
 from batchyard.teams.quotas import Amounts, spelled
 from batchyard.teams.team import Team
 from batchyard_jobs.errors import InputError
 
-FEWEST_PODS = "kueue.x-k8s.io/job-min-parallelism"
 _QUOTAS = "3-fleetscope/terraform.tfvars"
 
 
@@ -31,10 +31,8 @@ class _Room(NamedTuple):
     flavor: str
 
 
-def require_fit(job: Object, team: Team) -> None:
-    pod, pods = job["spec"]["template"]["spec"], job["spec"].get("parallelism", 1)
-    pods = min(pods, job["spec"].get("completions", pods))
-    pods = int(job["metadata"].get("annotations", {}).get(FEWEST_PODS, pods))
+def require_fit(job: JobObject, team: Team) -> None:
+    pod, pods = job.pod_spec, job.fewest_pods
     if (best := _room(pod, team, team.most_usable)).pods < pods:
         needed = spelled(best.resource, pods * _counted(pod, team)[best.resource])
         most = spelled(best.resource, team.most_usable[best.flavor][best.resource])

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from batchyard.accelerators.node_checks import Fault, by_fault, staying_nodes
-from batchyard.accelerators.verified_cluster import Cluster, name_of
+from batchyard.accelerators.verifying.node_checks import Fault, by_fault, staying_nodes
+from batchyard.accelerators.verifying.verified_cluster import Cluster, name_of
 from batchyard.kube.api import Object, condition_of
 from batchyard.reporting.findings import Finding, failed, passed, skipped
 from batchyard.reporting.wording import counted

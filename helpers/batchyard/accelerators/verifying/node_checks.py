@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from batchyard.accelerators.verified_cluster import (
+from batchyard.accelerators.verifying.verified_cluster import (
     Cluster,
     belongs_to,
     is_spoofed,

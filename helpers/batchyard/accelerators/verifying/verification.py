@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from batchyard.accelerators.class_checks import (
+from batchyard.accelerators.planned import planned_catalogue
+from batchyard.accelerators.rendering import entry_named
+from batchyard.accelerators.spyre.requirements import SPYRE
+from batchyard.accelerators.verifying import spyre_checks
+from batchyard.accelerators.verifying.class_checks import (
     check_claim_templates,
     check_compute_class,
     check_nics,
 )
-from batchyard.accelerators.flavor_checks import check_flavor
-from batchyard.accelerators.node_checks import check_nodes
-from batchyard.accelerators.planned import planned_catalogue
-from batchyard.accelerators.rendering import entry_named
-from batchyard.accelerators.spyre import checks as spyre_checks
-from batchyard.accelerators.spyre.requirements import SPYRE
-from batchyard.accelerators.verified_cluster import Cluster, MissingRightError
+from batchyard.accelerators.verifying.flavor_checks import check_flavor
+from batchyard.accelerators.verifying.node_checks import check_nodes
+from batchyard.accelerators.verifying.verified_cluster import Cluster, MissingRightError
 from batchyard.access import Access
 from batchyard.blueprint.tree import Blueprint
 from batchyard.reporting.findings import Finding, failed, skipped

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from batchyard.accelerators.verified_cluster import Cluster, name_of
-from batchyard.jobs.submitting.fit import tolerates
+from batchyard.accelerators.verifying.verified_cluster import Cluster, name_of
+from batchyard.jobs.fit import tolerates
 from batchyard.kube.api import Object
 from batchyard.reporting.findings import Finding, failed, passed
 from batchyard.reporting.wording import counted

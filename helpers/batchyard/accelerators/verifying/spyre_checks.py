@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from batchyard.accelerators.node_checks import Fault, amount_of, by_fault
 from batchyard.accelerators.spyre import requirements as spyre
-from batchyard.accelerators.verified_cluster import Cluster, is_spoofed, name_of
+from batchyard.accelerators.verifying.node_checks import Fault, amount_of, by_fault
+from batchyard.accelerators.verifying.verified_cluster import Cluster, is_spoofed, name_of
 from batchyard.kube.api import Object, condition_of, has_condition
 from batchyard.reporting.findings import Finding, failed, passed, skipped
 from batchyard.reporting.wording import listed

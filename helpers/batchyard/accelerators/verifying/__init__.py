@@ -1,0 +1,1 @@
+"""Checking that a cluster can run jobs on its accelerators."""
