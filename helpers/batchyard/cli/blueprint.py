@@ -13,7 +13,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     as_json: AsJson = False,
 ) -> None:
-    """Copy the blueprint into a folder of your own, ready for a first commit."""
+    """Create your own copy of the blueprint, in a new git repository."""
     from batchyard.blueprint.scaffold import create_blueprint
 
     blueprint = create_blueprint(folder)
@@ -27,7 +27,7 @@ def init(
 
 
 def export(as_json: AsJson = False) -> None:
-    """Write manifests/kueue-resources.yaml from stage 3, and the wheel that notebooks install."""
+    """Regenerate manifests/kueue-resources.yaml from stage 3, and the notebooks' wheel."""
     from batchyard.blueprint.tree import Blueprint
     from batchyard.blueprint.wheel import write_wheel
     from batchyard.local.tenancy import queue_export
@@ -44,10 +44,13 @@ def export(as_json: AsJson = False) -> None:
 
 
 def which(
-    name: Annotated[str, typer.Argument(metavar="PROGRAM", help="Such as terraform or kubectl.")],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="PROGRAM", help="The program's name, such as terraform or kubectl."),
+    ],
     as_json: AsJson = False,
 ) -> None:
-    """Print the path of a pinned program, and fetch it if need be."""
+    """Print the path of a pinned program, downloading it first if necessary."""
     from batchyard.programs.cache import ProgramCache
     from batchyard.programs.catalogue import program_named
 

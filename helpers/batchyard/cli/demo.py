@@ -15,10 +15,10 @@ def demo(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Copy the results into this folder.")
     ] = None,
-    keep: Annotated[bool, typer.Option("--keep", help="Leave the local platform up.")] = False,
+    keep: Annotated[bool, typer.Option("--keep", help="Leave the local platform running.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start the local platform, and run both teams' jobs through Kueue."""
+    """Start the local platform, and run two example teams' jobs through Kueue."""
     from batchyard.blueprint.tree import Blueprint
     from batchyard.workloads.demo import run_demo
 

@@ -12,7 +12,9 @@ from batchyard_jobs.flags import with_flags
 
 
 def doctor(
-    env: Annotated[str | None, typer.Option(metavar="NAME", help="Default: every one.")] = None,
+    env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Check only this environment. Default: all.")
+    ] = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     as_json: AsJson = False,

@@ -22,7 +22,7 @@ _LONGEST_INDEXES = 24
 
 def show_jobs(
     watch: Annotated[
-        bool, typer.Option("--watch", "-w", help="Then print each change, until Ctrl-C.")
+        bool, typer.Option("--watch", "-w", help="After the list, print each change until Ctrl-C.")
     ] = False,
     team: TeamFilter = None,
     kubeconfig: Kubeconfig = None,
@@ -30,7 +30,7 @@ def show_jobs(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """List jobs, oldest first, with their progress by index."""
+    """List jobs with their state and progress, oldest first."""
     client = connected(team, kubeconfig, context, env)
     if watch:
         _watch(client, as_json)
@@ -50,7 +50,7 @@ def why(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say why a job is not running."""
+    """Explain why a job is not running."""
     explanation = connected(team, kubeconfig, context, env).job(name).why()
     if as_json:
         show_json(asdict(explanation))
@@ -60,18 +60,25 @@ def why(
 
 def logs(
     name: JobName,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Until the job ends.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Stream the logs until the job ends.")
+    ] = False,
     container: Annotated[
-        str | None, typer.Option("--container", "-c", help="Default: the pod's first.")
+        str | None,
+        typer.Option(
+            "--container", "-c", help="The container whose logs to print. Default: the pod's first."
+        ),
     ] = None,
-    index: Annotated[int | None, typer.Option(min=0, help="Only this completion index.")] = None,
+    index: Annotated[
+        int | None, typer.Option(min=0, help="Print only this completion index's logs.")
+    ] = None,
     team: TeamFilter = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a job's output."""
+    """Print a job's logs."""
     from batchyard.jobs.output.logs import JobLog
 
     job = connected(team, kubeconfig, context, env).job(name)
@@ -89,7 +96,10 @@ def logs(
 def wait(
     name: JobName,
     timeout: Annotated[
-        float | None, typer.Option(min=0, metavar="SECONDS", help="Then exit with 1.")
+        float | None,
+        typer.Option(
+            min=0, metavar="SECONDS", help="Stop waiting after this long, and exit with 1."
+        ),
     ] = None,
     team: TeamFilter = None,
     kubeconfig: Kubeconfig = None,
@@ -97,7 +107,7 @@ def wait(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Wait for a job to end. Exits with 1 unless it succeeds."""
+    """Wait for a job to finish. Exits with 1 unless the job succeeds."""
     job = connected(team, kubeconfig, context, env).job(name)
     [status] = follow_jobs([job], seconds=timeout)
     if as_json:
@@ -113,7 +123,7 @@ def cancel(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Stop jobs, and remove them with their pods and logs. Their results stay."""
+    """Stop and delete jobs, with their pods and logs. Stored results are kept."""
     client = connected(team, kubeconfig, context, env)
     jobs = [client.job(name) for name in dict.fromkeys(names)]
     for job in jobs:

@@ -9,7 +9,7 @@ import typer
 from batchyard.cli.common.options import AsJson, command_group
 from batchyard.cli.common.output import Reporter, show, show_json, show_table
 
-app = command_group("Kubernetes and Kueue on this machine, with stand-in nodes.")
+app = command_group("Run Kubernetes and Kueue on this machine, with simulated nodes.")
 
 
 @app.command()
@@ -18,15 +18,16 @@ def up(
         bool,
         typer.Option(
             "--allow-removal",
-            help="Go on even if teams lose their jobs, or another blueprint is replaced.",
+            help="Continue even if this deletes a team's jobs or replaces another blueprint.",
         ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start the platform, and apply teams and quotas.
+    """Start the local platform, and apply teams and quotas.
 
-    They come from the blueprint in the current folder, or else from the one that the platform last
-    had, or else from the packaged one. Run this again after you edit 3-fleetscope/terraform.tfvars.
+    Teams and quotas come from the blueprint in the current folder. Outside a blueprint, they come
+    from the one that was last applied, or else from the packaged one. Run this again after you
+    edit 3-fleetscope/terraform.tfvars.
     """
     from batchyard.blueprint.tree import Blueprint
     from batchyard.local.layout import Layout
@@ -41,7 +42,7 @@ def up(
 
 @app.command()
 def down(as_json: AsJson = False) -> None:
-    """Stop the platform and its pods. Its state and the results stay."""
+    """Stop the local platform and its pods. State and results are kept."""
     from batchyard.local.layout import Layout
     from batchyard.local.platform import bring_down
 
@@ -57,7 +58,7 @@ def down(as_json: AsJson = False) -> None:
 
 @app.command()
 def status(as_json: AsJson = False) -> None:
-    """Show what is running, the nodes and the teams."""
+    """Show the local platform's components, nodes and teams."""
     from batchyard.local.layout import Layout
     from batchyard.local.status import platform_status
 
@@ -73,11 +74,18 @@ def status(as_json: AsJson = False) -> None:
 @app.command()
 def env(
     team: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Sign in as this team, not as administrator.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Sign in as a member of this team, instead of as the administrator.",
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print export lines, for: eval "$(batchyard local env)"."""
+    """Print the environment variables for kubectl and terraform.
+
+    Load them with `eval "$(batchyard local env)"`.
+    """
     from batchyard.local.layout import Layout
     from batchyard.local.status import shell_variables
 
@@ -92,7 +100,7 @@ def env(
 
 @app.command()
 def fetch(as_json: AsJson = False) -> None:
-    """Fetch the platform's programs now, so that `up` needs no network."""
+    """Download the platform's programs now, so that `up` needs no network."""
     from batchyard.local.platform import fetch_programs
 
     paths = {p.name: str(path) for p, path in fetch_programs(progress=Reporter()).items()}

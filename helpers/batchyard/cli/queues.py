@@ -18,7 +18,7 @@ def queues(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show each team's quota, use, borrowing and waiting jobs."""
+    """Show each team's quota, usage, borrowing and pending jobs."""
     statuses = connected(team, kubeconfig, context, env).queues()
     if as_json:
         show_json({"queues": [asdict(status) for status in statuses]})

@@ -18,13 +18,23 @@ if TYPE_CHECKING:
     from batchyard.cloud.roots import Selection
 
 Stage = Annotated[
-    str | None, typer.Argument(metavar="[STAGE]", help="1, 3, 4 or 5, or its folder. Default: all.")
+    str | None,
+    typer.Argument(
+        metavar="[STAGE]", help="The stage's number (1, 3, 4 or 5) or folder. Default: all."
+    ),
 ]
 StageEnv = Annotated[
-    str | None, typer.Option(metavar="NAME", help="One environment, or shared. Default: all.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="An environment, or `shared` for the shared roots. Default: all."
+    ),
 ]
-StageTeam = Annotated[str | None, typer.Option(metavar="NAME", help="Only this team's stage 5.")]
-Yes = Annotated[bool, typer.Option("--yes", "--auto-approve", "-y", help="Ask no question.")]
+StageTeam = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Select only this team's stage 5.")
+]
+Yes = Annotated[
+    bool, typer.Option("--yes", "--auto-approve", "-y", help="Do not ask for confirmation.")
+]
 
 # Outputs that are for batchyard and the next stage.
 _PLUMBING = ("contracts", "examples", "needs", "roots")
@@ -36,10 +46,12 @@ def plan(
     team: StageTeam = None,
     offline: Annotated[
         bool,
-        typer.Option("--offline", help="As if nothing existed, with no credentials or network."),
+        typer.Option(
+            "--offline", help="Plan as if nothing existed yet, without credentials or a network."
+        ),
     ] = False,
     json_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each plan's JSON to a file here.")
+        Path | None, typer.Option(metavar="DIR", help="Save each plan as JSON in this folder.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,7 +83,8 @@ def apply(
     env: StageEnv = None,
     team: StageTeam = None,
     saved: Annotated[
-        bool, typer.Option("--saved", help="Apply what `plan` saved, and plan nothing anew.")
+        bool,
+        typer.Option("--saved", help="Apply the plans that `plan` saved, without planning again."),
     ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -90,7 +103,10 @@ def destroy(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Destroy the cloud stages, last first. Projects, state and data stay without delete_data."""
+    """Destroy the cloud stages in reverse order.
+
+    Projects, state and data are kept unless delete_data is set.
+    """
     selection = _selection(stage, env, team)
     with _deployment() as deployment:
         summaries = list(deployment.destroy(selection, Question("Destroy", yes=yes)))
@@ -102,7 +118,10 @@ def destroy(
 def output(
     stage: Stage = None, env: StageEnv = None, team: StageTeam = None, as_json: AsJson = False
 ) -> None:
-    """Show the outputs of the applied roots, and set those roots up for bare `terraform`."""
+    """Show the Terraform outputs of the applied stages.
+
+    This also prepares their roots, so that you can run `terraform` in them directly.
+    """
     selection = _selection(stage, env, team)
     with _deployment() as deployment:
         outputs = {root.path: values for root, values in deployment.outputs(selection).items()}

@@ -35,7 +35,8 @@ def submit(
     team: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Whose queue to use. A file may name its namespace or queue."
+            metavar="NAME",
+            help="The team whose queue to use. Optional if the file names a namespace or queue.",
         ),
     ] = None,
     files: Annotated[
@@ -45,67 +46,90 @@ def submit(
             "-f",
             metavar="PATH...",
             readable=False,
-            help="In place of a command: manifests of Jobs, folders of them, or - for stdin.",
+            help="Submit Job manifests instead of a command: files, folders, or - for stdin.",
         ),
     ] = None,
     settings: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", readable=False, help="In place of a command: settings.toml."),
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Submit the job in a settings.toml file instead of a command.",
+        ),
     ] = None,
-    name: Annotated[str | None, typer.Option(help="Default: a generated one.")] = None,
+    name: Annotated[str | None, typer.Option(help="The job's name. Default: generated.")] = None,
     image: Annotated[
-        str | None, typer.Option(help="Default: the team's. The local platform pulls none.")
+        str | None,
+        typer.Option(
+            help="The container image. Default: the team's. The local platform pulls no images."
+        ),
     ] = None,
     cpu: Annotated[
-        str | None, typer.Option(metavar="CORES", help="For each pod. Default: 1.")
+        str | None, typer.Option(metavar="CORES", help="CPU cores per pod. Default: 1.")
     ] = None,
     memory: Annotated[
-        str | None, typer.Option(metavar="AMOUNT", help="For each pod. Default: 1Gi.")
+        str | None, typer.Option(metavar="AMOUNT", help="Memory per pod. Default: 1Gi.")
     ] = None,
     accelerator: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME[:N]", help="For each pod, such as t4:2. See `accelerators list`."
+            metavar="NAME[:N]", help="Accelerators per pod, such as t4:2. See `accelerators list`."
         ),
     ] = None,
     spot: Spot = None,
     priority: Priority = None,
     completions: Annotated[
         int | None,
-        typer.Option(min=1, help="Pods to run, each with its JOB_COMPLETION_INDEX. Default: 1."),
+        typer.Option(
+            min=1,
+            help="The number of pods to run. Each gets its own JOB_COMPLETION_INDEX. Default: 1.",
+        ),
     ] = None,
     parallelism: Annotated[
         int | None,
         typer.Option(
             min=1,
-            help="Pods at once. Default: what the team's quota holds, and idle accelerators too.",
+            help="The number of pods to run at once. Default: as many as fit the team's quota, "
+            "plus any idle accelerators that it can borrow.",
         ),
     ] = None,
     retries: Annotated[
-        int | None, typer.Option(min=0, help="Failures to allow each index. Default: 0.")
+        int | None,
+        typer.Option(min=0, help="How many times to retry each failed index. Default: 0."),
     ] = None,
     ttl: Annotated[
         int | None,
         typer.Option(
-            min=0, metavar="SECONDS", help="Remove it this long after its end. Default: a week."
+            min=0,
+            metavar="SECONDS",
+            help="Delete the job this long after it finishes. Default: one week.",
         ),
     ] = None,
     profile: Annotated[
         bool | None,
-        typer.Option("--profile", help="Run it under AMD's profiler, for `profile analyze`."),
+        typer.Option(
+            "--profile", help="Run the command under AMD's profiler, for `profile analyze`."
+        ),
     ] = None,
     wait: Annotated[
-        bool, typer.Option("--wait", help="Show its output, and exit with 1 if it fails.")
+        bool,
+        typer.Option(
+            "--wait", help="Wait for the job and stream its logs. Exit with 1 if it fails."
+        ),
     ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Have the cluster check it, and print its manifest.")
+        bool,
+        typer.Option(
+            "--dry-run",
+            help="Validate the job on the cluster and print its manifest, without creating it.",
+        ),
     ] = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Queue a command or manifests as Jobs, and print their names."""
+    """Submit a command or Job manifests to a team's queue, and print the job names."""
     from batchyard import JobRequest
 
     shape: dict[str, Any] = {

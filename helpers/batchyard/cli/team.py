@@ -7,22 +7,35 @@ import typer
 from batchyard.cli.common.options import AsJson, command_group
 from batchyard.cli.common.output import Reporter, show, show_json
 
-app = command_group("The teams of the blueprint in the current folder.")
+app = command_group("Add teams to the blueprint in the current folder.")
 
 
 @app.command()
 def add(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as hpc-team-c.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The team's name, such as hpc-team-c.")
+    ],
     group: Annotated[str, typer.Option(metavar="EMAIL", help="The team's Google group.")],
     application: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Its folder. Default: the only one.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The application whose folder holds the team. Default: the only application.",
+        ),
     ] = None,
     repository: Annotated[
-        str | None, typer.Option(metavar="URL", help="Its own. Default: the blueprint's.")
+        str | None,
+        typer.Option(
+            metavar="URL", help="A separate git repository for the team. Default: the blueprint's."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a team to stages 3 and 4, and make its roots in stage 5. Applies nothing."""
+    """Add a team to the blueprint's files.
+
+    This edits stages 3 and 4, and creates the team's Terraform roots in stage 5. It applies
+    nothing.
+    """
     from batchyard.blueprint.tree import Blueprint
     from batchyard.cloud.new_team import NewTeam, add_team
 

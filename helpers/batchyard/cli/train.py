@@ -25,28 +25,34 @@ _DEFAULTS = TrainingSettings()
 
 
 def train(
-    epochs: Annotated[int, typer.Option(help="Passes over the data.")] = _DEFAULTS.epochs,
-    seed: Annotated[int, typer.Option(help="For the weights and the order.")] = _DEFAULTS.seed,
+    epochs: Annotated[
+        int, typer.Option(help="The number of passes over the training data.")
+    ] = _DEFAULTS.epochs,
+    seed: Annotated[
+        int, typer.Option(help="The random seed for the initial weights and the data order.")
+    ] = _DEFAULTS.seed,
     data: Annotated[
         Path | None,
         typer.Option(
             metavar="PATH",
             readable=False,
-            help="An .npz file laid out as Keras's mnist.npz, or a folder or gs:// URL with one or "
-            "with MNIST's four IDX files. Default: a sample.",
+            help="The training data: an .npz file like Keras's mnist.npz, or a folder or gs:// "
+            "URL that holds such a file or MNIST's four IDX files. Default: sample data.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="A folder or gs:// URL. Default: $BATCHYARD_HOME/results."
+            metavar="DIR",
+            help="The folder or gs:// URL for the results. Default: $BATCHYARD_HOME/results.",
         ),
     ] = None,
     team: QueueTeam = None,
     accelerator: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME[:N]", help=f"With --team. Default: {DEFAULT_ACCELERATOR}; none for CPU."
+            metavar="NAME[:N]",
+            help=f"For a --team job. Use `none` for CPU. Default: {DEFAULT_ACCELERATOR}.",
         ),
     ] = None,
     spot: Spot = None,
@@ -56,7 +62,7 @@ def train(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train the MNIST model, here or through a team's queue."""
+    """Train the MNIST model, in this process or in a team's queue."""
     from batchyard.files.folders import RESULTS, home_folder
     from batchyard.workloads.training import train_in_process
     from batchyard_jobs.store import Store

@@ -17,7 +17,10 @@ def list_accelerators(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the blueprint's catalogue, or with a cluster's option, what that cluster offers."""
+    """List the accelerators in the blueprint's catalogue.
+
+    With --team, --kubeconfig, --context or --env, list those that the cluster offers instead.
+    """
     from batchyard.accelerators.planned import planned_catalogue
     from batchyard.blueprint.tree import Blueprint
 

@@ -13,37 +13,57 @@ from batchyard_jobs.errors import InputError
 
 
 def render(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="An entry of the catalogue.")],
-    team: Annotated[str | None, typer.Option(metavar="NAME", help="Default: every team.")] = None,
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The accelerator's name in the catalogue.")
+    ],
+    team: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Render only this team's objects. Default: all teams."),
+    ] = None,
     env: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose namespaces. Default: development.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The environment whose namespaces to use. Default: development."
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Default: standard output.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The file to write. Default: standard output."),
     ] = None,
     reservation: Annotated[
-        str | None, typer.Option(metavar="URL|NAME", help="For its ComputeClass to use.")
+        str | None,
+        typer.Option(
+            metavar="URL|NAME", help="The Compute Engine reservation for the ComputeClass."
+        ),
     ] = None,
     step: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="Spyre: only operators, discovery, policy or profiles. Repeatable."
+            metavar="NAME",
+            help="For Spyre, render only this step: operators, discovery, policy or profiles. "
+            "Repeatable.",
         ),
     ] = None,
     installed: Annotated[
         list[str] | None,
         typer.Option(
             metavar="OPERATOR",
-            help="Spyre: leave out cert-manager, nfd, secondary-scheduler or spyre. Repeatable.",
+            help="For Spyre, skip an operator that is already installed: cert-manager, nfd, "
+            "secondary-scheduler or spyre. Repeatable.",
         ),
     ] = None,
     scheduler: Annotated[
         str | None,
-        typer.Option(metavar="default|spyre", help="Spyre. Default: the entry's scheduler_name."),
+        typer.Option(
+            metavar="default|spyre",
+            help="For Spyre, the policy's scheduler. Default: the catalogue's scheduler_name.",
+        ),
     ] = None,
     mode: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Spyre: an experimentalMode of its policy. Repeatable."),
+        typer.Option(
+            metavar="NAME", help="For Spyre, add an experimentalMode to the policy. Repeatable."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

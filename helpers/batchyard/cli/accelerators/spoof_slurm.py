@@ -18,37 +18,44 @@ if TYPE_CHECKING:
 def spoof_slurm(
     gpu_type: Annotated[
         str | None,
-        typer.Option("--type", metavar="NAME", help="Any name, such as t4. Default: fake."),
+        typer.Option(
+            "--type", metavar="NAME", help="The GPU type: any name, such as t4. Default: fake."
+        ),
     ] = None,
     count: Annotated[
-        int | None, typer.Option(metavar="N", help="GPUs on each node. Default: 2.")
+        int | None, typer.Option(metavar="N", help="The number of GPUs per node. Default: 2.")
     ] = None,
     node: Annotated[
         str | None,
-        typer.Option(metavar="NAMES", help="Such as 'gpu[01-04]'. Default: this machine."),
+        typer.Option(
+            metavar="NAMES", help="The Slurm nodes, such as 'gpu[01-04]'. Default: this machine."
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: slurm-gpus.")
+        Path | None, typer.Option(metavar="DIR", help="The folder to write. Default: slurm-gpus.")
     ] = None,
     check: Annotated[
         Path | None,
         typer.Option(
             metavar="PATH",
-            help="Write nothing, and say why a GPU of this slurm.conf, or of the one in this "
-            "folder, does not show. --type and --count are then what a job asks for, and --node "
-            "defaults to every node with a GPU.",
+            help="Diagnose why Slurm does not offer a GPU, instead of writing files. Give "
+            "slurm.conf or its folder. --type and --count then describe a job's request, and "
+            "--node defaults to every node with a GPU.",
         ),
     ] = None,
     gres_conf: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="With --check. Default: the one beside slurm.conf."),
+        typer.Option(
+            metavar="FILE",
+            help="With --check, the gres.conf to read. Default: the one next to slurm.conf.",
+        ),
     ] = None,
     live: Annotated[
-        bool, typer.Option("--live", help="With --check: also ask slurmctld, through scontrol.")
+        bool, typer.Option("--live", help="With --check, also query slurmctld through scontrol.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write fake GPUs for testing Slurm, or find why one does not show."""
+    """Configure fake GPUs for testing Slurm, or diagnose a missing one."""
     from batchyard.accelerators.slurm.diagnosis import diagnose
     from batchyard.accelerators.slurm.spoof import write_spoof
 

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def verify(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="Default: every one that the cluster offers."),
+        typer.Argument(
+            metavar="[NAME]", help="The accelerator to check. Default: all that the cluster offers."
+        ),
     ] = None,
     team: TeamFilter = None,
     kubeconfig: Kubeconfig = None,

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from batchyard_jobs.store import Store
 
 StoreTeam = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Store in this team's store, and not in --out.")
+    str | None,
+    typer.Option(metavar="NAME", help="Save to this team's data store instead of --out."),
 ]
 
 

@@ -11,35 +11,45 @@ from batchyard_jobs.errors import InputError
 if TYPE_CHECKING:
     from batchyard import Client
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 Kubeconfig = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="Default: $KUBECONFIG, or else the local platform."),
+    typer.Option(
+        metavar="FILE",
+        help="The kubeconfig to use. Default: $KUBECONFIG, or else the local platform's.",
+    ),
 ]
-Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig's context.")]
+Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
 Env = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Refuse a cluster that does not serve this environment."),
+    typer.Option(metavar="NAME", help="Fail unless the cluster serves this environment."),
 ]
 TeamFilter = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Default: every team that you can see.")
+    str | None,
+    typer.Option(metavar="NAME", help="Limit to this team. Default: all teams you can see."),
 ]
 QueueTeam = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Run through this team's queue, and not in this process."),
+    typer.Option(
+        metavar="NAME", help="Run as a job in this team's queue, instead of in this process."
+    ),
 ]
 Priority = Annotated[
     str | None,
-    typer.Option(metavar="low|normal|high", help="Among the team's own jobs. Default: normal."),
+    typer.Option(
+        metavar="low|normal|high", help="The priority among the team's own jobs. Default: normal."
+    ),
 ]
-Spot = Annotated[bool | None, typer.Option("--spot", help="Use Spot nodes and their quota.")]
+Spot = Annotated[
+    bool | None, typer.Option("--spot", help="Run on Spot nodes, using the Spot quota.")
+]
 DateColumn = Annotated[
     str | None,
-    typer.Option(metavar="HEADING", help="The column of dates, if it is not found by itself."),
+    typer.Option(metavar="HEADING", help="The date column's heading. Default: detected."),
 ]
 PriceColumn = Annotated[
     str | None,
-    typer.Option(metavar="HEADING", help="The column of closes, if it is not found by itself."),
+    typer.Option(metavar="HEADING", help="The closing price column's heading. Default: detected."),
 ]
 
 

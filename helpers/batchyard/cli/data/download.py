@@ -32,20 +32,26 @@ def download(
             "--tickers",
             "--ticker_list",
             metavar="SYMBOL...",
-            help="Yahoo's symbols, with commas or spaces between. Default: 50 liquid US stocks.",
+            help="Yahoo symbols, separated by commas or spaces. Default: 50 liquid US stocks.",
         ),
     ] = None,
     ticker_file: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", readable=False, help="One symbol a line, or a column headed ticker."
+            metavar="FILE",
+            readable=False,
+            help="A file with one symbol per line, or with a ticker column.",
         ),
     ] = None,
     portfolio: Annotated[
-        Path | None, typer.Option(metavar="FILE", readable=False, help="This portfolio's tickers.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", readable=False, help="Download the tickers in this portfolio file."
+        ),
     ] = None,
     start: Annotated[
-        str, typer.Option("--start", "--start_date", metavar="DATE", help="The first day.")
+        str,
+        typer.Option("--start", "--start_date", metavar="DATE", help="The first day to download."),
     ] = str(DEFAULT_START),
     days: Annotated[
         int | None,
@@ -53,15 +59,18 @@ def download(
             "--days",
             "--calendar_days",
             metavar="N",
-            help=f"The range's length in calendar days. Default: {DEFAULT_DAYS}.",
+            help=f"The number of calendar days to download. Default: {DEFAULT_DAYS}.",
         ),
     ] = None,
     end: Annotated[
         str | None,
-        typer.Option(metavar="DATE|today", help="The day after the last, in place of --days."),
+        typer.Option(
+            metavar="DATE|today", help="The end date, exclusive. Use it instead of --days."
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A folder or gs:// URL. Default: prices.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder or gs:// URL to save to. Default: prices."),
     ] = None,
     bucket: Annotated[
         str | None,
@@ -69,17 +78,18 @@ def download(
     ] = None,
     team: StoreTeam = None,
     workers: Annotated[
-        int, typer.Option(metavar="N", help="Tickers to fetch at once.")
+        int, typer.Option(metavar="N", help="The number of tickers to download in parallel.")
     ] = DEFAULT_WORKERS,
     refresh: Annotated[
-        bool, typer.Option("--refresh", help="Download and replace what is stored already.")
+        bool,
+        typer.Option("--refresh", help="Download stored tickers again, and overwrite their files."),
     ] = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Download daily prices from Yahoo Finance. Run it again to go on where it stopped."""
+    """Download daily prices from Yahoo Finance. Run it again to resume."""
     first, last = date_range(start, end, days)
     settings = DownloadSettings(start=first, end=last, workers=workers, refresh=refresh)
     wanted = _wanted(tickers, ticker_file, portfolio)

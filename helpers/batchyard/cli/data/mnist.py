@@ -16,30 +16,39 @@ def mnist(
         str | None,
         typer.Option(
             metavar="URL|PATH",
-            help="An .npz file, or a folder with the four IDX files. Default: Keras's copy.",
+            help="Where to get the data: an .npz file, or a folder with the four IDX files. "
+            "Default: Keras's copy.",
         ),
     ] = None,
     sha256: Annotated[
         list[str] | None,
         typer.Option(
             metavar="HEX",
-            help="For data other than MNIST: the .npz file's, or each unpacked IDX file's.",
+            help="For data other than MNIST, the expected checksum of the .npz file, or of each "
+            "uncompressed IDX file.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Gets mnist/mnist.npz. A folder or gs://. Default: data."),
+        typer.Option(
+            metavar="DIR",
+            help="The folder or gs:// URL in which to save mnist/mnist.npz. Default: data.",
+        ),
     ] = None,
     team: StoreTeam = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite an mnist.npz that is not the sample.")
+        bool,
+        typer.Option(
+            "--replace",
+            help="Overwrite an existing mnist.npz. The sample is overwritten without this.",
+        ),
     ] = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Stage the full MNIST for `train`, checked by its checksum."""
+    """Download the full MNIST data set for `train`, and verify its checksum."""
     from batchyard.datasets.mnist import KERAS_URL, stage_mnist
 
     store = destination(

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...", readable=False, help="CSV files, workbooks or folders, here or at gs://."
+        metavar="FILE...",
+        readable=False,
+        help="CSV files, workbooks or folders, as local paths or gs:// URLs.",
     ),
 ]
 
@@ -27,7 +29,7 @@ def inspect(
     price_column: PriceColumn = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show how price files are read, and what is doubtful in them."""
+    """Show how price files are read, and report data quality problems."""
     from batchyard.market.prices.inspection import summarize
     from batchyard.market.prices.layout import Columns
     from batchyard.market.prices.reading import read_prices
@@ -44,27 +46,35 @@ def inspect(
 def import_files(
     files: Files,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A folder or gs:// URL. Default: prices.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder or gs:// URL to save to. Default: prices."),
     ] = None,
     team: StoreTeam = None,
     ticker: Annotated[
         str | None,
-        typer.Option(metavar="SYMBOL", help="For a file that names none. Default: its name."),
+        typer.Option(
+            metavar="SYMBOL",
+            help="The ticker, if the file's contents name none. Default: the file's name.",
+        ),
     ] = None,
     currency: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Of the prices: USD, or GBp for pence.")
+        str | None,
+        typer.Option(
+            metavar="CODE", help="The currency of the prices, such as USD, or GBp for pence."
+        ),
     ] = None,
     date_column: DateColumn = None,
     price_column: PriceColumn = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite a file of the same ticker and dates.")
+        bool,
+        typer.Option("--replace", help="Overwrite a stored file with the same ticker and dates."),
     ] = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Store your own price files, as one plain file for each ticker."""
+    """Import your own price files, as one CSV file per ticker."""
     from batchyard.market.prices.importing import import_prices, read_for_import
     from batchyard.market.prices.inspection import summarize
     from batchyard.market.prices.layout import Columns

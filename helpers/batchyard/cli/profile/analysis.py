@@ -22,9 +22,16 @@ if TYPE_CHECKING:
     from batchyard.accelerators.profiles.analysis import Figures
     from batchyard.accelerators.profiles.workload import Workload
 
-_PLACE = "A workload's folder or gs:// place. With --team, a job's name, or NAME/INDEX."
+_PLACE = (
+    "The profiler's workload folder, as a path or gs:// URL. With --team, a job's "
+    "name, or NAME/INDEX."
+)
 SavedBy = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Read what this team's `submit --profile` saved.")
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Read profiles that `submit --profile` saved in this team's results store.",
+    ),
 ]
 _HEADINGS = (
     *("CALLS", "MEAN NS", "TIME %", "VALU GFLOP/S", "MFMA GFLOP/S", "% OF PEAK", "L2 HIT %"),
@@ -36,7 +43,11 @@ def analyze(
     place: Annotated[str, typer.Argument(metavar="DIR", help=_PLACE)],
     roofline: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", readable=False, help="Draw it too, as .svg, .png or .pdf."),
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Also save a roofline chart, as .svg, .png or .pdf.",
+        ),
     ] = None,
     team: SavedBy = None,
     kubeconfig: Kubeconfig = None,
@@ -69,14 +80,14 @@ def analyze(
 
 def compare(
     a: Annotated[str, typer.Argument(metavar="A", help=_PLACE)],
-    b: Annotated[str, typer.Argument(metavar="B", help="The run to set beside it.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The profile to compare with A.")],
     team: SavedBy = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Set two runs side by side, kernel by kernel."""
+    """Compare two profiles, kernel by kernel."""
     from batchyard.accelerators.profiles import analysis, comparison
 
     workloads = _workloads([a, b], team, kubeconfig, context, env)

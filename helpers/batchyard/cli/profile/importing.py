@@ -15,26 +15,42 @@ from batchyard_jobs.errors import InputError
 
 def import_workload(
     place: Annotated[
-        str, typer.Argument(metavar="DIR", help="A workload's folder or gs:// place.")
+        str,
+        typer.Argument(
+            metavar="DIR", help="The profiler's workload folder, as a path or gs:// URL."
+        ),
     ],
-    server: Annotated[str, typer.Option(metavar="HOST:PORT", help="Or a mongodb:// URL.")],
-    team: Annotated[str, typer.Option(metavar="NAME", help="The team in the database's name.")],
+    server: Annotated[
+        str,
+        typer.Option(
+            metavar="HOST:PORT", help="The MongoDB server, as HOST:PORT or a mongodb:// URL."
+        ),
+    ],
+    team: Annotated[
+        str, typer.Option(metavar="NAME", help="The team name to use in the database's name.")
+    ],
     user: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Its password is asked for, or in $BATCHYARD_MONGODB_PASSWORD."
+            metavar="NAME",
+            help="The MongoDB user. The password comes from $BATCHYARD_MONGODB_PASSWORD or a "
+            "prompt.",
         ),
     ] = None,
     name: Annotated[
         str | None,
-        typer.Option("--name", metavar="NAME", help="Default: the workload's, from sysinfo.csv."),
+        typer.Option(
+            "--name",
+            metavar="NAME",
+            help="The workload's name in the database. Default: the name in sysinfo.csv.",
+        ),
     ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite another run of the same name.")
+        bool, typer.Option("--replace", help="Overwrite a different run that has the same name.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Load a workload into MongoDB, under Omniperf's names."""
+    """Import a profile into MongoDB, in Omniperf's database layout."""
     from batchyard.accelerators.profiles.importing import Import
     from batchyard.accelerators.profiles.mongo import PASSWORD_VARIABLE, check_server, signed_in
     from batchyard.accelerators.profiles.workload import open_workload

@@ -16,8 +16,8 @@ Prices = Annotated[
     typer.Option(
         metavar="PATH...",
         readable=False,
-        help="CSV files or workbooks of daily closes, or folders or gs:// URLs of them. Default: "
-        "those in the team's store, or else a sample.",
+        help="Daily closing prices: CSV files, workbooks, folders or gs:// URLs. Default: the "
+        "team's prices, or else sample data.",
     ),
 ]
 PortfolioFile = Annotated[
@@ -25,39 +25,48 @@ PortfolioFile = Annotated[
     typer.Option(
         metavar="FILE",
         readable=False,
-        help="A table of ticker,value or ticker,quantity. Default: 1,000,000 in equal weights.",
+        help="A file of positions, with the columns ticker,value or ticker,quantity. Default: "
+        "1,000,000 in equal weights.",
     ),
 ]
 Model = Annotated[
     str,
-    typer.Option(metavar="fhs|normal|t", help="fhs is filtered historical simulation."),
+    typer.Option(
+        metavar="fhs|normal|t", help="The risk model. fhs is filtered historical simulation."
+    ),
 ]
 Dof = Annotated[
     float | None, typer.Option(help=f"The t model's degrees of freedom. Default: {DEFAULT_DOF:g}.")
 ]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same figures.")]
+Seed = Annotated[int, typer.Option(help="The random seed. The same seed gives the same results.")]
 Currency = Annotated[
     str | None,
     typer.Option(
-        metavar="CODE", help="Convert to this one, with rates such as EURUSD=X in the prices."
+        metavar="CODE",
+        help="The reporting currency. The prices must include any exchange rates that it "
+        "needs, such as EURUSD=X.",
     ),
 ]
 AllowMissing = Annotated[
-    bool, typer.Option("--allow-missing", help="Leave out positions that have too few prices.")
+    bool, typer.Option("--allow-missing", help="Exclude positions that have too few prices.")
 ]
 AsOf = Annotated[
     str | None,
-    typer.Option(metavar="DATE", help="Use the prices up to this day. Default: the latest."),
+    typer.Option(metavar="DATE", help="Use only prices up to this day. Default: the latest."),
 ]
 Proxies = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="TICKER=OTHER", help="Fill in TICKER's missing days from OTHER. May be repeated."
+        metavar="TICKER=OTHER", help="Fill in TICKER's missing days from OTHER. Repeatable."
     ),
 ]
 CorrectionsFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", readable=False, help="Lines such as AAPL,2020-08-31,split 4:1."),
+    typer.Option(
+        metavar="FILE",
+        readable=False,
+        help="A file of price corrections, with lines such as AAPL,2020-08-31,split 4:1.",
+    ),
 ]
 
 

@@ -25,25 +25,27 @@ def report(
         typer.Argument(
             metavar="[RUN]",
             show_default=False,
-            help="A run's id or folder, or the --out of `risk run` for the latest there. Default: "
-            "the latest in this folder, or the team's.",
+            help="A run's id or folder. The --out folder of `risk run` selects its latest run. "
+            "Default: the latest run in the current folder, or the team's latest.",
         ),
     ] = "",
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", readable=False, help="Default: report.html, in the run's folder."
+            metavar="FILE",
+            readable=False,
+            help="The file to write. Default: report.html in the run's folder.",
         ),
     ] = None,
     team: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Look in this team's results store.")
+        str | None, typer.Option(metavar="NAME", help="Find the run in this team's results store.")
     ] = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a finished run as one HTML page."""
+    """Write an HTML report of a finished risk run."""
     from batchyard.risk.report import Report
     from batchyard.risk.stored_runs import open_run
 

@@ -58,11 +58,15 @@ def run(
     portfolio: PortfolioFile = None,
     model: Model = DEFAULTS.model,
     dof: Dof = None,
-    horizon: Annotated[int, typer.Option(help="In trading days.")] = DEFAULTS.horizon,
-    paths: Annotated[int, typer.Option(help="Paths to simulate.")] = DEFAULTS.paths,
+    horizon: Annotated[
+        int, typer.Option(help="The risk horizon, in trading days.")
+    ] = DEFAULTS.horizon,
+    paths: Annotated[int, typer.Option(help="The number of Monte Carlo paths.")] = DEFAULTS.paths,
     confidence: Annotated[
         list[float] | None,
-        typer.Option(help="Such as 0.999, beside 0.95, 0.975 and 0.99. May be repeated."),
+        typer.Option(
+            help="A confidence level to add to 0.95, 0.975 and 0.99, such as 0.999. Repeatable."
+        ),
     ] = None,
     seed: Seed = DEFAULTS.seed,
     currency: Currency = None,
@@ -74,24 +78,34 @@ def run(
     price_column: PriceColumn = None,
     shards: Annotated[
         int | None,
-        typer.Option(help=f"Parts of the work. Default: 1, or {QUEUED_SHARDS} pods with --team."),
+        typer.Option(help=f"The number of shards. Default: 1, or {QUEUED_SHARDS} with --team."),
     ] = None,
     threads: Annotated[
         int | None,
-        typer.Option(min=1, max=1024, help="Default: every core, or 1 for each pod with --team."),
+        typer.Option(
+            min=1,
+            max=1024,
+            help="The number of threads. Default: all cores, or 1 per pod with --team.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Keep the run's files in this folder or gs:// URL."),
+        typer.Option(metavar="DIR", help="Save the run's files in this folder or gs:// URL."),
     ] = None,
     report: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", readable=False, help="Write the run's HTML report too."),
+        typer.Option(
+            metavar="FILE", readable=False, help="Also write an HTML report to this file."
+        ),
     ] = None,
     team: QueueTeam = None,
     parallelism: Annotated[
         int | None,
-        typer.Option(min=1, help="Shards at once, with --team. Default: what its quota holds."),
+        typer.Option(
+            min=1,
+            help="With --team, the number of shards to run at once. Default: as many as fit the "
+            "team's quota.",
+        ),
     ] = None,
     spot: Spot = None,
     priority: Priority = None,
@@ -100,7 +114,7 @@ def run(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate the portfolio's losses, here or through a team's queue."""
+    """Estimate VaR and ES by Monte Carlo, in this process or in a team's queue."""
     if shards is None:
         shards = 1 if team is None else QUEUED_SHARDS
     settings = RunSettings(
