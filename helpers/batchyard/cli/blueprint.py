@@ -13,7 +13,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     as_json: AsJson = False,
 ) -> None:
-    """Create your own copy of the blueprint, in a new git repository."""
+    """Copy the blueprint into a new git repository of your own."""
     from batchyard.blueprint.scaffold import create_blueprint
 
     blueprint = create_blueprint(folder)
@@ -27,7 +27,10 @@ def init(
 
 
 def export(as_json: AsJson = False) -> None:
-    """Regenerate manifests/kueue-resources.yaml from stage 3, and the notebooks' wheel."""
+    """Regenerate the Kueue manifests and the notebooks' wheel.
+
+    The manifests come from stage 3, and are written to manifests/kueue-resources.yaml.
+    """
     from batchyard.blueprint.tree import Blueprint
     from batchyard.blueprint.wheel import write_wheel
     from batchyard.local.tenancy import queue_export
@@ -50,7 +53,7 @@ def which(
     ],
     as_json: AsJson = False,
 ) -> None:
-    """Print the path of a pinned program, downloading it first if necessary."""
+    """Print the path of a pinned program. Downloads it first if necessary."""
     from batchyard.programs.cache import ProgramCache
     from batchyard.programs.catalogue import program_named
 

@@ -18,7 +18,7 @@ def demo(
     keep: Annotated[bool, typer.Option("--keep", help="Leave the local platform running.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start the local platform, and run two example teams' jobs through Kueue."""
+    """Start the local platform, and run two teams' example jobs."""
     from batchyard.blueprint.tree import Blueprint
     from batchyard.workloads.demo import run_demo
 

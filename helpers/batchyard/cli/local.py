@@ -9,7 +9,7 @@ import typer
 from batchyard.cli.common.options import AsJson, command_group
 from batchyard.cli.common.output import Reporter, show, show_json, show_table
 
-app = command_group("Run Kubernetes and Kueue on this machine, with simulated nodes.")
+app = command_group("Run Kubernetes and Kueue locally, with simulated nodes.")
 
 
 @app.command()
@@ -100,7 +100,7 @@ def env(
 
 @app.command()
 def fetch(as_json: AsJson = False) -> None:
-    """Download the platform's programs now, so that `up` needs no network."""
+    """Download the platform's programs, so that `up` works offline."""
     from batchyard.local.platform import fetch_programs
 
     paths = {p.name: str(path) for p, path in fetch_programs(progress=Reporter()).items()}

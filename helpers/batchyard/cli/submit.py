@@ -129,7 +129,7 @@ def submit(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Submit a command or Job manifests to a team's queue, and print the job names."""
+    """Submit a command or Job manifests to a team's queue. Prints the job names."""
     from batchyard import JobRequest
 
     shape: dict[str, Any] = {

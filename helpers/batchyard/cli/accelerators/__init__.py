@@ -7,7 +7,7 @@ from batchyard.cli.accelerators.spoof_slurm import spoof_slurm
 from batchyard.cli.accelerators.verify import verify
 from batchyard.cli.common.options import command_group
 
-app = command_group("List, set up, verify and monitor GPUs, TPUs and other accelerators.")
+app = command_group("Set up, verify and monitor GPUs, TPUs and other devices.")
 app.command("list")(list_accelerators)
 app.command()(render)
 app.command()(verify)

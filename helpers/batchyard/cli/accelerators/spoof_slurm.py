@@ -55,7 +55,7 @@ def spoof_slurm(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Configure fake GPUs for testing Slurm, or diagnose a missing one."""
+    """Configure or diagnose fake GPUs for testing Slurm."""
     from batchyard.accelerators.slurm.diagnosis import diagnose
     from batchyard.accelerators.slurm.spoof import write_spoof
 

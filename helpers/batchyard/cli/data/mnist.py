@@ -48,7 +48,7 @@ def mnist(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Download the full MNIST data set for `train`, and verify its checksum."""
+    """Download the full MNIST for `train`, and verify its checksum."""
     from batchyard.datasets.mnist import KERAS_URL, stage_mnist
 
     store = destination(

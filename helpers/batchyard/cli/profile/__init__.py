@@ -3,7 +3,7 @@
 from batchyard.cli.common.options import command_group
 from batchyard.cli.profile import analysis, importing
 
-app = command_group("Analyze AMD GPU profiles from Omniperf or rocprofiler-compute.")
+app = command_group("Analyze AMD GPU profiles (Omniperf, rocprofiler-compute).")
 app.command()(analysis.analyze)
 app.command()(analysis.compare)
 app.command("import")(importing.import_workload)

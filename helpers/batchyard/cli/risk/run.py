@@ -114,7 +114,7 @@ def run(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Estimate VaR and ES by Monte Carlo, in this process or in a team's queue."""
+    """Simulate VaR and ES, in this process or in a team's queue."""
     if shards is None:
         shards = 1 if team is None else QUEUED_SHARDS
     settings = RunSettings(
