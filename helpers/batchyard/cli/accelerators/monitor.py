@@ -18,11 +18,13 @@ def monitor(
     name: JobName,
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="-- ARGS", help="For the monitor.", show_default=False),
+        typer.Argument(
+            metavar="-- ARGS", help="Arguments to pass to the monitor.", show_default=False
+        ),
     ] = None,
     index: Annotated[
         int | None,
-        typer.Option(min=0, help="The pod's completion index. Default: the lowest that runs."),
+        typer.Option(min=0, help="The pod's completion index. Default: the lowest running index."),
     ] = None,
     team: TeamFilter = None,
     kubeconfig: Kubeconfig = None,
@@ -30,7 +32,7 @@ def monitor(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run the device's monitor, such as nvidia-smi, in a job's pod."""
+    """Run a device monitor, such as nvidia-smi, in a job's pod."""
     from batchyard.jobs.output.device_monitor import monitor_of
 
     job = connected(team, kubeconfig, context, env).job(name)
@@ -43,7 +45,7 @@ def monitor(
 
 
 def _stream(chosen: "Monitor") -> None:
-    from batchyard.kube.pod_exec import Channel
+    from batchyard.kube.channels import Channel
 
     for count, (channel, data) in enumerate(chosen.output()):
         if count == 0 and chosen.spoofed_indexes:
@@ -54,7 +56,8 @@ def _stream(chosen: "Monitor") -> None:
 
 
 def _show_document(chosen: "Monitor", job: dict[str, str]) -> None:
-    from batchyard.kube.pod_exec import Channel, CommandFailedError
+    from batchyard.kube.channels import Channel
+    from batchyard.kube.pod_exec import CommandFailedError
 
     written = {Channel.STDOUT: bytearray(), Channel.STDERR: bytearray()}
     failure = None

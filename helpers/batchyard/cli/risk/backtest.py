@@ -41,14 +41,20 @@ def backtest(
     portfolio: PortfolioFile = None,
     start: Annotated[
         str | None,
-        typer.Option(metavar="DATE", help="The first day to test. Default: the 251st return's."),
+        typer.Option(
+            metavar="DATE",
+            help="The first day to test. Default: the first with 250 earlier returns.",
+        ),
     ] = None,
     end: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day to test. Default: the last.")
+        str | None,
+        typer.Option(metavar="DATE", help="The last day to test. Default: the last in the prices."),
     ] = None,
     model: Model = DEFAULTS.model,
     dof: Dof = None,
-    confidence: Annotated[float, typer.Option(help="Of the one-day VaR.")] = BACKTEST_CONFIDENCE,
+    confidence: Annotated[
+        float, typer.Option(help="The confidence level of the one-day VaR.")
+    ] = BACKTEST_CONFIDENCE,
     seed: Seed = DEFAULTS.seed,
     currency: Currency = None,
     as_of: AsOf = None,
@@ -59,16 +65,18 @@ def backtest(
     price_column: PriceColumn = None,
     team: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Use this team's prices. It still runs in this process."),
+        typer.Option(
+            metavar="NAME", help="Use this team's prices. The backtest still runs in this process."
+        ),
     ] = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Test each day's loss against the VaR that the days before it gave."""
+    """Backtest a model: compare each day's loss with its VaR forecast."""
     settings = RunSettings(model=model, dof=dof, seed=seed, horizon=1)
-    first, last = day_given("--start", start), day_given("--end", end)
+    first, last = day_given("start", start), day_given("end", end)
     if team is None:
         require_team_for(kubeconfig=kubeconfig, context=context, env=env)
     owner = None if team is None else connected(team, kubeconfig, context, env).team
