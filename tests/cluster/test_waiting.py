@@ -121,7 +121,7 @@ def test_why_gives_the_place_in_line_and_what_is_short(idle):
         eventually(lambda job=job: job.why().short_of, "Kueue has tried it")
     summary, quoted = idle.batchyard("why", "last").ok().out.splitlines()
     assert summary == (
-        "The job last is number 2 of 2 in hpc-team-a's line, and needs 1 more cpu on on-demand."
+        "The job last is number 2 of 2 in hpc-team-a's queue, and needs 1 more cpu on on-demand."
     )
     assert quoted == f"Kueue: {last.status().message}"
     said = idle.batchyard("why", first.name, "--json").json
@@ -130,6 +130,6 @@ def test_why_gives_the_place_in_line_and_what_is_short(idle):
         {"flavor": "on-demand", "resource": "cpu", "amount": "3"},
         {"flavor": "on-demand", "resource": "memory", "amount": "1Gi"},
     ]
-    assert "number 1 of 1 in hpc-team-a's line, and needs 1 more nvidia.com/gpu on t4." in str(
+    assert "number 1 of 1 in hpc-team-a's queue, and needs 1 more nvidia.com/gpu on t4." in str(
         other_line.why()
     )

@@ -50,7 +50,7 @@ def test_terraform_still_owns_the_queues_after_kubectl_apply(platform, tfvars):
 
     replace_in(tfvars, "cpu = 8", "cpu = 20")
     assert platform.shell(PLAN).status == 2
-    assert "`batchyard export` renews it" in platform.batchyard("local", "up").ok().err
+    assert "`batchyard export` regenerates it" in platform.batchyard("local", "up").ok().err
     assert cpu_quota(platform) == "20"
     platform.shell(PLAN).ok()
     platform.batchyard("submit", "--team=hpc-team-b", "--cpu=20", "--wait", "--", "true").ok()

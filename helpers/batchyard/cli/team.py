@@ -47,5 +47,5 @@ def add(
     show(f"Added {name}, in:")
     for path in changed:
         show(f"  {path}")
-    show("Until `quotas` in stage 3 guarantees it some, it borrows what the others leave idle.")
+    show("The team can only borrow idle quota until you give it some in stage 3's `quotas`.")
     show("`batchyard local up` gives it a queue here, and `batchyard apply` in the cloud.")

@@ -40,7 +40,7 @@ def require_fit(job: JobObject, team: Team) -> None:
         remedy = f"Lower its parallelism to {best.pods}" if best.pods else "Ask for less"
         raise NeverFitsError(
             f"{who} {needed} {best.resource}, and {team.name} can have at most {most} of "
-            f"{best.flavor}, with all that it may borrow",
+            f"{best.flavor}, including borrowing",
             hint=f"{remedy}, or raise the quotas or borrowing_limits in {_QUOTAS}.",
         )
 

@@ -62,7 +62,9 @@ class Tenancy:
             self.terraform.apply(self.plan)
         export = self.source.queue_export
         if export.is_file() and export.read_bytes() != _export_of(self.plan).encode():
-            progress.note(f"{export} no longer matches the queues. `batchyard export` renews it.")
+            progress.note(
+                f"{export} no longer matches the queues. `batchyard export` regenerates it."
+            )
 
 
 @contextmanager

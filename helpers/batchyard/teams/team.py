@@ -151,5 +151,5 @@ def teams_of(api: Api) -> list[Team]:
 def unknown_team(name: str, known: Iterable[str]) -> InputError:
     return InputError(
         f"There is no team {name!r}. The teams are: {', '.join(sorted(known))}.",
-        hint="To add one, run `batchyard team add`, and apply that.",
+        hint="To add one, run `batchyard team add`, then `local up` or `apply`.",
     )

@@ -120,8 +120,8 @@ def _show_backtest(summary: dict[str, Any]) -> None:
     rows = [
         (name, f"p {p_value(summary[key])}", verdict(summary[key]))
         for name, key in [
-            ("Kupiec: their number is right", "kupiec_p"),
-            ("Christoffersen: they do not cluster", "christoffersen_p"),
+            ("Kupiec: exception count is right", "kupiec_p"),
+            ("Christoffersen: exceptions do not cluster", "christoffersen_p"),
         ]
     ]
     stretches = {each["days"]: each for each in (summary, summary["last_year"])}

@@ -211,10 +211,10 @@ def show_risk(result: dict[str, Any]) -> None:
     show_table([[h if h == "VaR" else h.upper() for h in headings], *rows], right=range(5))
     largest = sorted(result["components"].items(), key=lambda item: -abs(item[1]))
     shares = ", ".join(f"{ticker} {roughly(share)}" for ticker, share in largest[:_LARGEST_SHARES])
-    show(f"Largest shares of ES {percent(COMPONENT_CONFIDENCE)}: {shares}")
+    show(f"Largest contributions to ES {percent(COMPONENT_CONFIDENCE)}: {shares}")
     if replays := result.get("replays", [])[:_WORST_REPLAYS]:
         worst = (f"{it['loss']:,.2f} ({it['start']} to {it['end']})" for it in replays)
-        show(f"Worst of history: {', '.join(worst)}")
+        show(f"Worst historical losses: {', '.join(worst)}")
     for title, key in (("Files", "location"), ("Report", "report")):
         if result.get(key):
             show(f"{title}: {result[key]}")

@@ -128,6 +128,6 @@ def _no_room(team: Team, message: str) -> Cause:
         return Cause(Reason.PREEMPTING, sentence, message)
     sentence = (
         "was admitted, but no node has room for a pod of it. Pods that are being stopped may yet "
-        "make room, or an autoscaler may add a node."
+        "free some, or an autoscaler may add a node."
     )
     return Cause(Reason.NO_MATCHING_NODE, sentence, message)

@@ -1,4 +1,4 @@
-"""What a queued job is short of, and its place in its team's line."""
+"""What a queued job is short of, and its place in its team's queue."""
 
 import re
 
@@ -25,7 +25,7 @@ def place_in_line(team: Team, workload: Object) -> Cause:
         if it["metadata"]["uid"] != workload["metadata"]["uid"] and _waits_for(it, flavors)
     ]
     position = 1 + sum(_rank(it) < _rank(workload) for it in line)
-    place = f"number {position} of {len(line) + 1} in {team.name}'s line"
+    place = f"number {position} of {len(line) + 1} in {team.name}'s queue"
     needs = ", or ".join(
         " and ".join(_more(it) for it in short_of if it.flavor == flavor) + f" on {flavor}"
         for flavor in sorted(flavors)

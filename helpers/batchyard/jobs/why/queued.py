@@ -30,7 +30,7 @@ def why_queued(team: Team, parts: JobParts, status: JobStatus) -> Cause:
         sentence = f"names {what if status.queue else 'no queue'}. Use {team.local_queue}."
         return Cause(Reason.NO_SUCH_QUEUE, sentence, message)
     if is_deactivated(workload):
-        sentence = "was deactivated, and will not be admitted again. Submit it anew."
+        sentence = "was deactivated, and will not be admitted again. Submit it again."
         return Cause(Reason.DEACTIVATED, sentence, eviction.get("message", message))
     is_held = refusal_of(workload).get("reason") in ("Suspended", "Inadmissible")
     if is_held or why_inactive(team.cluster_queue):
@@ -84,10 +84,10 @@ def _preempted(team: Team, message: str, place: Cause) -> Cause:
         bodies = (body for collection in JOBS for body in team.api.items(collection.path(team)))
         jobs = {body["metadata"]["uid"]: body["metadata"] for body in bodies}
         name = jobs.get(preemptor["job"], {}).get("name", "a job")
-        by = f"{name}, which is {team.name}'s own and was ahead of it in line"
+        by = f"{name}, which is {team.name}'s own and was ahead of it in the queue"
     else:
         by = f"{other or 'another team'}, which took back quota that it had lent"
-    sentence = f"was preempted by {by}, and has lost no retry. It {place.sentence}"
+    sentence = f"was preempted by {by}. That does not count as a retry. It {place.sentence}"
     return replace(
         place, reason=Reason.PREEMPTED, sentence=sentence, message=message, preempted_by=other
     )

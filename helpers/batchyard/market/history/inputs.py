@@ -61,7 +61,8 @@ def risk_inputs(
     if older := [it for it in found if it.day <= window_start and abs(it.move) > checks.JUMP]:
         warnings.append(
             f"Moves as large as a split, before the model's {WINDOW_DAYS:,} days: "
-            f"{listed(list(map(str, older)), 5)}. Only replays and backtests use them."
+            f"{listed(list(map(str, older)), 5)}. They affect only the historical losses and "
+            "backtests."
         )
     used = book.series.values()
     warnings += [*inputs.warnings, *(warning for series in used for warning in series.warnings)]
