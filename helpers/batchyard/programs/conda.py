@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import rattler
@@ -52,13 +53,19 @@ def keep_only_programs(package: Package, prefix: Path) -> None:
         path.unlink()
 
 
+@lru_cache(maxsize=1)
+def _gateway(scratch: Path) -> rattler.Gateway:
+    """One for a whole fetch, as reading the channel's index takes longer than most downloads."""
+    return rattler.Gateway(cache_dir=scratch / "conda-index")
+
+
 async def _install(
     package: Package, prefix: Path, channel: str, scratch: Path, progress: Progress
 ) -> None:
     records = await rattler.solve(
         [channel],
         [f"{package.name}=={package.version}"],
-        gateway=rattler.Gateway(cache_dir=scratch / "conda-index"),
+        gateway=_gateway(scratch),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     # Rattler documents that a reporter may leave out the callbacks that it does not need.

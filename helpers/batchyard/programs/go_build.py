@@ -73,7 +73,8 @@ class GoBuild:
         return subprocess.run(
             [self._go, *arguments],
             cwd=self._module,
-            env=self._environment(),
+            # Go downloads only as many modules at once as it has processors.
+            env=self._environment() | {"GOMAXPROCS": "16"},
             capture_output=True,
             text=True,
         )
