@@ -22,30 +22,65 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Workers take the groups in this order: the longest first, and the unit tests last, as they are
+# short and fill the gaps. The mix keeps too many platforms from starting at once.
+_ORDER = (
+    "cluster",
+    "install-test_installed",
+    "docs-test_pages_on_a_platform",
+    "terraform",
+    "journeys-test_faults",
+    "install",
+    "journeys-test_settling",
+    "journeys-test_up_and_down",
+    "journeys-test_repairs",
+    "journeys-test_demo",
+    "journeys",
+    "docs",
+    "unit-test_training",
+    "",
+)
+
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="A test that would skip fails.")
+    parser.addoption(
+        "--no-skips",
+        action="store_true",
+        help="A test that would skip fails, unless it skips as there is no ../shared.",
+    )
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
+    from support.shared import NO_SHARED
+
     report = yield
     if report.skipped and item.config.getoption("--no-skips"):
-        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+        reason = report.longrepr[-1]
+        if not reason.endswith(NO_SHARED):
+            report.outcome, report.longrepr = "failed", reason
     return report
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that may share a platform go to one worker, and keep their order."""
+    items.sort(key=_place_in_order)
     for item in items:
-        folder = item.path.parent.name
-        group = folder if folder == "cluster" else f"{folder}-{item.path.stem}"
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
         if not _is_quick(item):
             item.add_marker(pytest.mark.slow)
         if _is_journey(item):
             item.add_marker(pytest.mark.journey)
+
+
+def _group_of(item):
+    folder = item.path.parent.name
+    return folder if folder == "cluster" else f"{folder}-{item.path.stem}"
+
+
+def _place_in_order(item):
+    return next(place for place, it in enumerate(_ORDER) if _group_of(item).startswith(it))
 
 
 def _is_quick(item):
@@ -88,6 +123,14 @@ def _apart_from_the_user(tmp_path_factory):
         patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "no-credentials.json"))
         # Nothing can listen there, so a test that forgets its stand-in cannot reach Yahoo.
         patch.setenv("BATCHYARD_YAHOO_URL", "http://127.0.0.1:0")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_commands(_apart_from_the_user, _no_process_is_left):
+    from support.commands import warm_commands
+
+    with warm_commands():
         yield
 
 

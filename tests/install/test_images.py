@@ -11,7 +11,7 @@ from batchyard.datasets.samples import sample_digits
 from batchyard.workloads.risk import run_in_process, sample_inputs
 from batchyard_jobs.montecarlo.run import Run
 from batchyard_jobs.montecarlo.settings import RunSettings
-from batchyard_jobs.store import DATA_VARIABLE, RESULTS_VARIABLE, Store
+from batchyard_jobs.store import DATA_VARIABLE, RESULTS_VARIABLE, Store, bucket
 from batchyard_jobs.training.digits import DIGITS_KEY
 from batchyard_jobs.training.run import MODEL, TrainingRun
 from install.build_steps import JOBS, base_python
@@ -30,12 +30,14 @@ def image_of():
 
 @pytest.fixture(scope="module")
 def stores():
-    """The variables that a pod gets. One emulator, as this process keeps its first client."""
+    """The variables that a pod gets."""
     with running_emulator() as emulator, pytest.MonkeyPatch.context() as patch:
         emulator.client.create_bucket("data")
         emulator.client.create_bucket("results")
         patch.setenv("STORAGE_EMULATOR_HOST", emulator.url)
+        bucket._client.cache_clear()
         yield emulator.environment | {DATA_VARIABLE: "gs://data", RESULTS_VARIABLE: "gs://results"}
+        bucket._client.cache_clear()
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 import psutil
 import pytest
@@ -104,7 +105,7 @@ def from_git(stranger, from_wheel):
     for command in (["init"], ["add", "--all"], ["commit", "--message=Everything"]):
         stranger.run("git", *author, *command, cwd=checkout).ok()
     installation = Installation(stranger, like=from_wheel)
-    installation.pip("install", f"batchyard[demo] @ git+{checkout.as_uri()}")
+    installation.pip("install", f"batchyard[demo] @ git+file://localhost{quote(str(checkout))}")
     shutil.rmtree(checkout)
     return installation
 
@@ -190,10 +191,10 @@ def test_from_a_git_url_a_new_blueprint_plans(from_git):
     }
 
 
-@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
-def test_the_demo_and_then_a_profiled_job(source, stranger, request):
-    installation, out = request.getfixturevalue(source), stranger.new_folder()
-    batchyard = partial(installation.batchyard, env={"XDG_DATA_HOME": stranger.new_folder()})
+def test_the_demo_and_then_a_profiled_job(from_git, stranger):
+    """Once for both installs: they have the same files, as tested above, and share the packages."""
+    out = stranger.new_folder()
+    batchyard = partial(from_git.batchyard, env={"XDG_DATA_HOME": stranger.new_folder()})
     try:
         summary = batchyard("demo", "--out", out, "--keep", "--json").json
         submit = ["submit", "--team", "hpc-team-a", "--profile", "--wait", "--", "true"]

@@ -4,17 +4,20 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
+import threading
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from batchyard.kube.waiting import wait_until
+from support.warm import WarmProcess
 
 BATCHYARD = Path(sys.executable).with_name("batchyard")
 # Only so that a hang ends as a failure.
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 600
+_this_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,14 @@ class Outcome:
         return self
 
 
+def _environment_with(env):
+    return os.environ | {name: str(value) for name, value in (env or {}).items()}
+
+
 def start(*command, env=None, cwd=None):
     return subprocess.Popen(
         [str(word) for word in command],
-        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        env=_environment_with(env),
         cwd=cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -67,8 +74,22 @@ def run(*command, stdin=None, **options):
     return finish(start(*command, **options), stdin)
 
 
-def batchyard(*arguments, **options):
-    return run(BATCHYARD, *arguments, **options)
+def batchyard(*arguments, stdin=None, env=None, cwd=None):
+    """`run(BATCHYARD, ...)` is the same, but always starts a new Python."""
+    warm, environment = getattr(_this_thread, "warm", None), _environment_with(env)
+    if not (warm and warm.can_run_with(environment)):
+        return run(BATCHYARD, *arguments, stdin=stdin, env=env, cwd=cwd)
+    command = [str(word) for word in (BATCHYARD, *arguments)]
+    options = {"env": environment, "cwd": str(Path(cwd or ".").absolute()), "stdin": stdin}
+    return Outcome(*warm.run(command, **options, timeout=PATIENCE_SECONDS))
+
+
+@contextmanager
+def warm_commands():
+    """Meanwhile, `batchyard()` in this thread forks from a warm process."""
+    with closing(WarmProcess()) as _this_thread.warm:
+        yield
+    del _this_thread.warm
 
 
 def eventually(condition, what):

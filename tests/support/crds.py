@@ -2,14 +2,12 @@
 
 from contextlib import contextmanager
 
-import pytest
 import yaml
 
 from batchyard.kube.api import has_condition, path_of, path_of_object
-from support import REPOSITORY
 from support.commands import eventually
+from support.shared import shared_data
 
-VENDORS_FOLDER = REPOSITORY.parent / "shared" / "data" / "crds"
 # Kind to its API, its plural, and whether it lives in a namespace.
 KINDS = {
     "Subscription": ("operators.coreos.com/v1alpha1", "subscriptions", True),
@@ -24,10 +22,9 @@ _PLURALS = {"DeviceClass": "deviceclasses"} | {kind: facts[1] for kind, facts in
 
 
 def vendors_crds():
-    if not VENDORS_FOLDER.is_dir():
-        pytest.skip("The vendors' CRDs are not here")
+    files = sorted(shared_data("crds").glob("*.yaml"))
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return [yaml.load(path.read_bytes(), loader) for path in sorted(VENDORS_FOLDER.glob("*.yaml"))]
+    return [yaml.load(path.read_bytes(), loader) for path in files]
 
 
 def minimal_crds():

@@ -5,20 +5,15 @@ import json
 import re
 from dataclasses import dataclass
 
-import pytest
+from support.shared import shared_data
 
-from support import REPOSITORY
-
-ROLES_FILE = REPOSITORY.parent / "shared" / "data" / "iam" / "roles.json.gz"
 TEAMS_FOLDER = ("folder", "teams")
 SERVICE_AGENT = "the Cloud Build service agent"
 
 
 def predefined_roles():
     """Role to its permissions."""
-    if not ROLES_FILE.exists():
-        pytest.skip("Google's list of roles is not here")
-    roles = json.loads(gzip.decompress(ROLES_FILE.read_bytes()))
+    roles = json.loads(gzip.decompress(shared_data("iam/roles.json.gz").read_bytes()))
     return {name: set(role["permissions"]) for name, role in roles.items()}
 
 

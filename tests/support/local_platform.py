@@ -15,7 +15,7 @@ from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import Layout
 from batchyard.local.processes import Daemon
 from support import REPOSITORY
-from support.commands import BATCHYARD, eventually, finish, processes_in, run, start
+from support.commands import BATCHYARD, batchyard, eventually, finish, processes_in, run, start
 from support.digits import digits_file
 
 TEAM_A, TEAM_B = "hpc-team-a", "hpc-team-b"
@@ -56,12 +56,14 @@ class LocalPlatform:
         self.blueprint = copy_of_blueprint(folder / "my blueprint")
         self.environment = {"BATCHYARD_HOME": self.layout.home, "USERS_SECRET": "not for pods"}
 
-    def start(self, *arguments, env=None, cwd=None):
-        variables = self.environment | (env or {})
-        return start(BATCHYARD, *arguments, env=variables, cwd=cwd or self.blueprint.folder)
+    def start(self, *arguments, **options):
+        return start(BATCHYARD, *arguments, **self._place(**options))
 
     def batchyard(self, *arguments, stdin=None, **options):
-        return finish(self.start(*arguments, **options), stdin)
+        return batchyard(*arguments, stdin=stdin, **self._place(**options))
+
+    def _place(self, env=None, cwd=None):
+        return {"env": self.environment | (env or {}), "cwd": cwd or self.blueprint.folder}
 
     def shell(self, script):
         prelude = f'set -eo pipefail; eval "$("{BATCHYARD}" local env)"\n'

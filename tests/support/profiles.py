@@ -5,11 +5,8 @@ import gzip
 import io
 import sys
 
-import pytest
+from support.shared import shared_data
 
-from support import REPOSITORY
-
-SAMPLES = REPOSITORY.parent / "shared" / "data" / "omniperf"
 # Peaks: 12,800 VALU GFLOP/s, 204,800 for 16-bit MFMA, and 2,048 GB/s.
 SYSINFO = {
     "workload_name": "solver",
@@ -112,9 +109,7 @@ def long(folder, *, suffix=".csv.gz", merged=False):
 
 
 def sample(name):
-    if not (SAMPLES / name).is_dir():
-        pytest.skip("AMD's sample workloads are not here")
-    return SAMPLES / name
+    return shared_data(f"omniperf/{name}")
 
 
 _STAND_IN = """\
