@@ -3,71 +3,102 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+INSTALLED_FOR_DEMO := .venv/installed-for-demo
 CHECKOV := .venv-checkov/bin/checkov
 STAGES := 1-bootstrap 3-fleetscope 4-appfactory 5-appinfra
 
-.PHONY: install docs demo test-programs test test-journeys test-quick test-install test-upgrade test-faults lint benchmark pins
+.PHONY: install docs demo demo-programs demo-packages built-programs test-programs install-downloads \
+	test test-journeys test-quick test-install test-upgrade test-faults lint benchmark pins
 
-install: $(INSTALLED)
+# Or every command and every test worker would compile its modules anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+NO_PYTHON = $(error This needs Python 3.11, 3.12 or 3.13. Name one: make PYTHON=/path/to/python)
+INSTALL_INTO = $(or $(PYTHON),$(NO_PYTHON)) helpers/install_pins.py
 
 # Only what the commands import is compiled ahead; all of it would take a minute more.
 COMPILED := bs4 cryptography jinja2 kubernetes llvmlite matplotlib numba numpy pandas pyarrow \
 	pydantic rich soupsieve typer urllib3 yaml yfinance
 
-$(INSTALLED): requirements.txt pyproject.toml
-	@test -n "$(PYTHON)" || { echo "This needs Python 3.11, 3.12 or 3.13. Name one: make PYTHON=/path/to/python" >&2; exit 2; }
-	@echo "Installing the pinned Python packages into .venv, once: a minute or two."
-	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps --use-pep517 -r requirements.txt
-	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+install: $(INSTALLED)
 	@$(BIN)/python -m compileall -q -j 0 -x /tests/ $(addprefix .venv/lib/*/site-packages/,$(COMPILED))
-	@touch $@
 
-demo: install
+$(INSTALLED): requirements.txt pyproject.toml
+	@echo "Installing the pinned Python packages into .venv, once."
+	@$(INSTALL_INTO) .venv --no-deps --requirement requirements.txt
+	@$(INSTALL_INTO) .venv --no-deps --no-build-isolation --editable .
+	@touch $(INSTALLED_FOR_DEMO) $@
+
+demo: $(INSTALLED_FOR_DEMO)
 	@$(BIN)/batchyard demo $(ARGS)
 
-TEST_PROGRAMS := fake-gcs-server kueue-chart mongod node tofu $(addprefix terraform-provider-,google helm)
+# The command line comes first, so that Kueue builds while the larger packages are installed.
+$(INSTALLED_FOR_DEMO): requirements.txt pyproject.toml
+	@echo "Installing the Python packages that the demo needs into .venv, once."
+	@$(INSTALL_INTO) .venv --constraint requirements.txt --editable .
+	@$(MAKE) --no-print-directory --jobs=2 demo-programs demo-packages
+	@touch $@
 
-in_parallel = --numprocesses=$(1) --dist=loadgroup --no-loadscope-reorder
+demo-programs:
+	@$(BIN)/batchyard local fetch >/dev/null
+
+packages_of_extra = $(shell $(BIN)/python -c 'import shlex, tomllib; \
+	print(shlex.join(tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$(1)"]))')
+
+# The samples' packages are only read. The imports compile what the demo's jobs will load.
+demo-packages:
+	@$(INSTALL_INTO) .venv --constraint requirements.txt $(call packages_of_extra,training)
+	@$(INSTALL_INTO) .venv --constraint requirements.txt --no-deps $(call packages_of_extra,samples)
+	@-$(BIN)/python -c 'import keras, matplotlib.figure, numba, pyarrow.parquet' 2>/dev/null
+
+FETCH := PYTHONPATH=tests $(BIN)/python -m support.programs
+CLOUD_PROVIDERS := $(addprefix terraform-provider-,google helm)
 
 # The programs come first, so that the tests themselves need no network.
-test-programs: install
+# These share one Go toolchain and its build cache.
+built-programs: $(INSTALLED)
+	$(FETCH) kueue kueue-manifests kueue-chart fake-gcs-server
+
+test-programs: built-programs
 	$(BIN)/batchyard local fetch
-	for program in $(TEST_PROGRAMS); do $(BIN)/batchyard which $$program || exit; done
+	$(FETCH) mongod node tofu $(CLOUD_PROVIDERS)
 	$(BIN)/python tests/support/slurm_packages.py
 
+install-downloads: $(INSTALLED)
+	PYTHONPATH=tests $(BIN)/python -m install.downloads
+
+# More than the cores, as the tests on a platform often wait.
+WORKERS ?= 4
+in_parallel = --numprocesses=$(1) --dist=loadgroup --no-loadscope-reorder
+
 test: test-programs
-	$(BIN)/pytest $(call in_parallel,3) -m "not journey" $(ARGS)
+	$(BIN)/pytest $(call in_parallel,$(WORKERS)) -m "not journey" $(ARGS)
 
 test-journeys: test-programs
-	$(BIN)/pytest $(call in_parallel,3) -m journey $(ARGS)
+	$(BIN)/pytest $(call in_parallel,$(WORKERS)) -m journey $(ARGS)
 
-test-quick: install
+test-quick: $(INSTALLED)
 	$(BIN)/pytest $(call in_parallel,2) -q -m "not slow" $(ARGS)
 
-INSTALL_PROGRAMS := fake-gcs-server node $(addprefix terraform-provider-,google helm)
-
-test-install: install
+test-install: built-programs install-downloads
 	$(BIN)/batchyard local fetch
-	for program in $(INSTALL_PROGRAMS); do $(BIN)/batchyard which $$program || exit; done
-	PYTHONPATH=tests $(BIN)/python -m install.downloads
-	$(BIN)/pytest tests/install $(ARGS)
+	$(FETCH) node $(CLOUD_PROVIDERS)
+	$(BIN)/pytest $(call in_parallel,2) tests/install $(ARGS)
 
-test-upgrade: install
+test-upgrade: $(INSTALLED)
 	$(BIN)/batchyard local fetch
 	$(BIN)/pytest tests/upgrade $(ARGS)
 
-test-faults: install
+test-faults: $(INSTALLED)
 	$(BIN)/batchyard local fetch
 	FAULT_ROUNDS=20 $(BIN)/pytest tests/journeys/test_faults.py tests/journeys/test_repairs.py $(ARGS)
 
 # Checkov's pins clash with the project's, so it has an environment of its own.
-$(CHECKOV): requirements-checkov.txt
-	$(PYTHON) -m venv .venv-checkov
-	.venv-checkov/bin/pip install --quiet --disable-pip-version-check --no-compile --no-deps -r $<
+$(CHECKOV): requirements-checkov.txt | $(INSTALLED)
+	$(INSTALL_INTO) .venv-checkov --no-deps --requirement $<
 	@touch $@
 
-lint: install $(CHECKOV)
+lint: $(INSTALLED) $(CHECKOV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -79,7 +110,7 @@ lint: install $(CHECKOV)
 	find $(STAGES) 6-appsource -name '*.sh' -exec "$$($(BIN)/batchyard which shellcheck)" {} +
 	CKV_SKIP_PACKAGE_UPDATE_CHECK=true CKV_PARSE_ERROR_FAIL=true $(CHECKOV) --config-file .checkov.yaml
 
-docs: install
+docs: $(INSTALLED)
 	PYTHONPATH=tests $(BIN)/python -m docs.references
 
 BENCHMARKS ?= monte_carlo risk_run download queueing scaling settling
@@ -87,7 +118,7 @@ BENCHMARKS ?= monte_carlo risk_run download queueing scaling settling
 # JAX is only a baseline, and TensorFlow would import it too, so it has a folder of its own.
 JAX := .venv/jax
 
-$(JAX): requirements-benchmark.txt | install
+$(JAX): requirements-benchmark.txt | $(INSTALLED)
 	rm -rf $@
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $@ -r $<
 
