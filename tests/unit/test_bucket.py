@@ -54,7 +54,7 @@ def test_the_command_line_takes_urls(emulator, tmp_path):
         == risk("--prices=gs://ours/prices/all.csv").json["measures"]
     )
     assert f"runs/risk/{there['run_id']}/result.json" in emulator.objects("ours")
-    risk("--prices=gs://ours/none").refused("gs://ours/none has no CSV or .xlsx files")
+    risk("--prices=gs://ours/none").refused("gs://ours/none has no CSV files or workbooks")
     risk("--prices=gs://theirs").refused("gs://theirs", "does not exist")
     risk("--prices", prices, "--out=gs://theirs/runs").refused("no bucket theirs")
 

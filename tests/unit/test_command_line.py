@@ -32,7 +32,8 @@ def test_risk_run_gives_the_documented_json(folder):
     assert result["simulate_seconds"] > 0
     measures = {measure.pop("confidence"): measure for measure in result["measures"]}
     assert 0 < measures[0.975]["var"] < measures[0.99]["var"] < measures[0.99]["es"]
-    assert set(measures[0.99]) == {"var", "es", "var_se", "es_se"}
+    parts = ("", "_se", "_low", "_high")
+    assert set(measures[0.99]) == {name + part for name in ("var", "es") for part in parts}
     assert list(result["components"]) == ["AAA", "BBB", "CCC"]
     assert sum(result["components"].values()) == pytest.approx(measures[0.975]["es"])
     assert not (folder / "home").exists()
