@@ -5,6 +5,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from batchyard.risk.rounding import measure_table
 from support import REPOSITORY
 from support.commands import PATIENCE_SECONDS, batchyard
 from support.local_platform import TEAM_B
@@ -22,7 +23,7 @@ def test_the_notebook_goes_from_data_through_the_queue_to_plots(idle, tmp_path, 
     printed = "".join(output.get("text", "") for output in outputs)
     [job] = idle.batchyard("jobs", "--json").json["jobs"]
     assert (job["team"], job["admitted"], job["succeeded"]) == (TEAM_B, True, 4)
-    worst = batchyard("risk", "run", "--json").json["measures"][-1]
-    assert f"99.0%: VaR {worst['var']:,.2f}, ES {worst['es']:,.2f}" in printed
+    worst = measure_table(batchyard("risk", "run", "--json").json["measures"])[-1]
+    assert "99%: VaR {} ({}), ES {} ({})".format(*worst[1:]) in printed
     assert sum("image/svg+xml" in output.get("data", {}) for output in outputs) == 4
     assert Path(printed.rpartition("on one page: ")[2].strip()).is_file()

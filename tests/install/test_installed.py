@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from batchyard.programs.catalogue import PROGRAMS
+from batchyard.risk.rounding import figure_of
 from install.checkout import copy_checkout, litter
 from install.installation import Installation, install_line
 from install.stranger import NOBODY, give, new_stranger
@@ -132,7 +133,7 @@ def test_with_no_extras_a_quant_gets_figures_and_a_report(bare, stranger):
     options = ["--prices", "closes.csv", "--paths", "10000", "--report", "risk.html", "--json"]
     result = bare.batchyard("risk", "run", *options, cwd=folder).json
     assert result["components"].keys() == {"AAA", "BBB", "CCC"}
-    assert f"{result['measures'][-1]['es']:,.2f}" in (folder / "risk.html").read_text()
+    assert figure_of(result["measures"][-1], "es") in (folder / "risk.html").read_text()
 
 
 def test_with_no_extras_an_engineer_plans_every_root_of_a_new_blueprint(bare, stranger):
@@ -203,7 +204,7 @@ def test_the_demo_and_then_a_profiled_job(from_git, stranger):
         batchyard("local", "down").ok()
     risk, training = summary["risk"], summary["training"]
     assert (risk["job"]["admitted"], training["job"]["admitted"]) == (True, True)
-    assert f"{risk['measures'][-1]['es']:,.2f}" in Path(risk["report"]).read_text()
+    assert figure_of(risk["measures"][-1], "es") in Path(risk["report"]).read_text()
     assert training["test_accuracy"] >= 0.95
     assert Path(training["model"]).is_file()
     # Only the wrapper, which the pod got from the package, looks for AMD's profiler.

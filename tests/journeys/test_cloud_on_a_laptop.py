@@ -108,7 +108,7 @@ def test_a_risk_run_reads_and_writes_buckets(use_buckets, shipped, platform, emu
     environment = platform.environment | emulator.environment
     printed = run(sys.executable, "-c", "\n".join(cells), env=environment).ok().out
     assert printed.startswith("3 positions")
-    assert "99.0%: VaR " in printed
+    assert "99%: VaR " in printed
 
 
 def test_training_reads_and_writes_buckets(use_buckets, platform, emulator):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from batchyard.risk.rounding import figure_of
 from support import REPOSITORY
 from support.commands import batchyard, finish, run
 from support.local_platform import TEAM_A
@@ -47,11 +48,11 @@ def test_the_demo(wheel, fresh_platform, tmp_path):
     assert (risk["job"]["admitted"], training["job"]["admitted"]) == (True, True)
     assert (risk["paths"], risk["job"]["succeeded"]) == (1_000_000, 4)
     assert risk["measures"] == batchyard("risk", "run", "--json").json["measures"]
-    for figure in (risk["measures"][-1]["var"], risk["measures"][-1]["es"]):
-        assert f"{figure:,.2f}" in demo.out
+    for key in ("var", "es"):
+        assert figure_of(risk["measures"][-1], key) in demo.out
     assert demo.out.endswith(f"{risk['report']}\n")
     assert Path(risk["report"]).is_relative_to(out)
-    assert f"{risk['measures'][-1]['es']:,.2f}" in Path(risk["report"]).read_text()
+    assert figure_of(risk["measures"][-1], "es") in Path(risk["report"]).read_text()
     assert training["model"] in demo.out
     assert Path(training["model"]).is_relative_to(out)
 
