@@ -90,12 +90,12 @@ def test_why_sees_a_stopped_queue_and_a_deactivated_job(idle):
     try:
         eventually(lambda: "admits nothing" in idle.batchyard("queues").err, "`queues` warns")
         job = idle.hold()
-        assert "inactive" in explained(job, "queue_stopped").message
+        eventually(lambda: "inactive" in explained(job, "queue_stopped").message, "Kueue says so")
     finally:
         patch("clusterqueue", f"cq-{TEAM_A}", stopPolicy="None")
     wait_until_state(job, "running")
     patch("workload", job.status().workload, active=False)
-    assert "deactivated" in explained(job, "deactivated").message
+    eventually(lambda: "deactivated" in explained(job, "deactivated").message, "Kueue says so")
 
 
 def test_jobs_shows_progress_by_index_and_watch_follows_it(idle, tmp_path):
