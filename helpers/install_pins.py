@@ -25,6 +25,7 @@ UV_VARIABLES = {
 HARMLESS = {
     "break-system-packages",
     "cache-dir",
+    "config-file",
     "disable-pip-version-check",
     "no-cache-dir",
     "no-color",
