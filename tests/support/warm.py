@@ -66,7 +66,7 @@ class WarmProcess:
             self._process = None
 
     def _send(self, request, pipes):
-        if not self._process:
+        if not self._process or self._process.poll() is not None:
             self._start()
         socket.send_fds(self._channel, [json.dumps(request).encode()], pipes)
         for pipe in pipes:
@@ -123,6 +123,8 @@ def _warm_up():
 
 def _fork_for_each_request(channel):
     """Returns only in a child, which is by then set up as the request says."""
+    # After Ctrl-C, the tests still need this process to bring their platforms down.
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
     channel.send(b"ready")
     while True:
         message, pipes, _, _ = socket.recv_fds(channel, _MESSAGE_BYTES, 3)
@@ -134,6 +136,7 @@ def _fork_for_each_request(channel):
             os.close(pipe)
         channel.send(b"%d" % pid)
         channel.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+    signal.signal(signal.SIGINT, usual)
     channel.close()
     for stream, pipe in enumerate(pipes):
         os.dup2(pipe, stream)
