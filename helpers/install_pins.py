@@ -36,11 +36,11 @@ HARMLESS = {
 }
 
 
-def pip(*arguments):
+def pip(*arguments: str | Path) -> list[str | Path]:
     return [PROJECT_VENV / "bin" / "python", "-m", "pip", "--disable-pip-version-check", *arguments]
 
 
-def pip_settings():
+def pip_settings() -> dict[str, str]:
     """Those that `pip install` would use, from its files and variables."""
     listing = subprocess.run(pip("config", "list"), check=True, stdout=subprocess.PIPE, text=True)
     found = dict(line.split("=", 1) for line in listing.stdout.splitlines())
@@ -52,7 +52,7 @@ def pip_settings():
     }
 
 
-def uv_variables(settings):
+def uv_variables(settings: dict[str, str]) -> dict[str, str] | None:
     """None if uv cannot follow the settings."""
     if settings.keys() - {*UV_VARIABLES, *HARMLESS, "find-links"}:
         return None
@@ -62,7 +62,7 @@ def uv_variables(settings):
     return variables
 
 
-def install(folder, arguments):
+def install(folder: Path, arguments: list[str]) -> int:
     if not (PROJECT_VENV / "bin" / "pip").exists():
         venv.create(PROJECT_VENV, symlinks=True, with_pip=True)
     python = folder / "bin" / "python"

@@ -20,7 +20,7 @@ def is_frame(value: object) -> bool:
 
 
 def price_table(prices: Any, number: int) -> Path | Table:
-    """A series goes by its name, or else is a column of closes."""
+    """A series' name is its ticker."""
     if isinstance(prices, str | os.PathLike):
         return Path(prices)
     _require_frame(prices, "prices", "a path")
