@@ -4,10 +4,12 @@ import json
 import os
 import shlex
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import psutil
 import pytest
 import yaml
@@ -17,7 +19,16 @@ from batchyard.risk.rounding import figure_of
 from install.checkout import copy_checkout, litter
 from install.installation import Installation, install_line
 from install.stranger import NOBODY, give, new_stranger
+from support.commands import run
+from support.local_platform import TEAM_A
 from support.market import write_prices
+
+PREDICT = """
+import sys, keras, numpy
+digits = numpy.load(sys.argv[2])
+guesses = keras.saving.load_model(sys.argv[1]).predict(digits["x_test"], verbose=0).argmax(axis=1)
+print((guesses == digits["y_test"]).mean())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -194,20 +205,42 @@ def test_from_a_git_url_a_new_blueprint_plans(from_git):
 
 def test_the_demo_and_then_a_profiled_job(from_git, stranger):
     """Once for both installs: they have the same files, as tested above, and share the packages."""
-    out = stranger.new_folder()
-    batchyard = partial(from_git.batchyard, env={"XDG_DATA_HOME": stranger.new_folder()})
+    out, home = stranger.new_folder(), stranger.new_folder()
+    batchyard = partial(from_git.batchyard, env={"XDG_DATA_HOME": home})
+
+    def processes():
+        folders = [process.info["cwd"] or "" for process in psutil.process_iter(["cwd"])]
+        return [folder for folder in folders if folder.startswith(str(stranger.home))]
+
     try:
-        summary = batchyard("demo", "--out", out, "--keep", "--json").json
-        submit = ["submit", "--team", "hpc-team-a", "--profile", "--wait", "--", "true"]
-        profiled = batchyard(*submit)
+        demo = batchyard("demo", "--out", out, "--keep").ok()
+        assert str(from_git.packages) in batchyard("local", "status", "--json").json["blueprint"]
+        profiled = batchyard("submit", "--team", TEAM_A, "--profile", "--wait", "--", "true")
     finally:
         batchyard("local", "down").ok()
-    risk, training = summary["risk"], summary["training"]
-    assert (risk["job"]["admitted"], training["job"]["admitted"]) == (True, True)
-    assert figure_of(risk["measures"][-1], "es") in Path(risk["report"]).read_text()
-    assert training["test_accuracy"] >= 0.95
-    assert Path(training["model"]).is_file()
+    assert processes() == []
     # Only the wrapper, which the pod got from the package, looks for AMD's profiler.
     assert "rocprof-compute" in profiled.out + profiled.err
-    folders = [process.info["cwd"] or "" for process in psutil.process_iter(["cwd"])]
-    assert [folder for folder in folders if folder.startswith(str(stranger.home))] == []
+    assert demo.err.count("admitted by Kueue") == 2
+    assert "spoofed" in demo.out
+
+    summary = json.loads((out / "demo.json").read_text())
+    risk, training = summary["risk"], summary["training"]
+    assert (risk["job"]["admitted"], training["job"]["admitted"]) == (True, True)
+    assert (risk["paths"], risk["job"]["succeeded"]) == (1_000_000, 4)
+    assert risk["measures"] == batchyard("risk", "run", "--json").json["measures"]
+    for key in ("var", "es"):
+        assert figure_of(risk["measures"][-1], key) in demo.out
+    assert demo.out.endswith(f"{risk['report']}\n")
+    assert Path(risk["report"]).is_relative_to(out)
+    assert figure_of(risk["measures"][-1], "es") in Path(risk["report"]).read_text()
+    assert training["model"] in demo.out
+    assert Path(training["model"]).is_relative_to(out)
+
+    [digits_file] = home.glob(f"batchyard/store/{TEAM_A}/data/mnist/mnist.npz")
+    accuracy = float(run(sys.executable, "-c", PREDICT, training["model"], digits_file).ok().out)
+    assert accuracy >= 0.95
+    assert accuracy == pytest.approx(training["test_accuracy"], abs=0.002)
+    with np.load(digits_file) as digits:
+        seen = {image.tobytes() for image in digits["x_train"]}
+        assert not any(image.tobytes() in seen for image in digits["x_test"])

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 import python_terraform
 
+from batchyard.programs.go_runtime import garbage_collection
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError, Diagnostics
 from batchyard.terraform.tfvars_limits import read_tfvars
@@ -112,6 +113,9 @@ class Terraform:
             "CHECKPOINT_DISABLE": "1",
             "TF_IN_AUTOMATION": "1",
             "TF_INPUT": "0",
+            # A fifth less processor time than Go's default, for twice the memory.
+            "GOGC": "400",
+            **garbage_collection(),
             **environment,
         }
 
