@@ -80,6 +80,7 @@
     "batchyard/local-queue": "lq-hpc-team-a"
     "batchyard/longest-grace-seconds": "120"
     "batchyard/namespace": "hpc-team-a-development"
+    "batchyard/releases-followers": "true"
   "labels":
     "batchyard/env": "development"
     "batchyard/team": "hpc-team-a"
@@ -160,6 +161,7 @@
     "batchyard/local-queue": "lq-hpc-team-b"
     "batchyard/longest-grace-seconds": "120"
     "batchyard/namespace": "hpc-team-b-development"
+    "batchyard/releases-followers": "true"
   "labels":
     "batchyard/env": "development"
     "batchyard/team": "hpc-team-b"

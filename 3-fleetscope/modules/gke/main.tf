@@ -34,6 +34,18 @@ module "cluster" {
   offline = var.offline
 }
 
+module "jobset" {
+  source = "../jobset"
+
+  release = {
+    version = var.gke.jobset_version
+    chart   = var.gke.jobset_chart
+    image   = coalesce(one([for it in module.mirror[*].addresses : replace(var.gke.jobset_image, it.upstream, it.mirror)]), var.gke.jobset_image)
+  }
+  offline = var.offline
+}
+
+# After JobSet, or Kueue would notice that kind only minutes later.
 module "kueue" {
   source = "../kueue"
 
@@ -44,6 +56,8 @@ module "kueue" {
   }
   transformations = module.accelerators.transformations
   offline         = var.offline
+
+  depends_on = [module.jobset]
 }
 
 module "start_reporter" {

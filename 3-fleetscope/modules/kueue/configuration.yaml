@@ -5,9 +5,11 @@ kind: Configuration
 integrations:
   frameworks:
     - batch/job
+    - jobset.x-k8s.io/jobset
 controller:
   groupKindConcurrency:
     Job.batch: 5
+    JobSet.jobset.x-k8s.io: 5
     Workload.kueue.x-k8s.io: 5
 waitForPodsReady:
   # Time for a new GPU node and a large image. After it, the job gives its quota back and requeues.

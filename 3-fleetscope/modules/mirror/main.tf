@@ -1,5 +1,6 @@
 locals {
   upstream = regex("^(?P<host>[^/]+)/(?P<path>.+)$", var.image)
+  address  = "${var.region}-docker.pkg.dev/${var.project_id}/${google_artifact_registry_repository.this.repository_id}/"
 }
 
 resource "google_artifact_registry_repository" "this" {

@@ -21,11 +21,11 @@ locals {
         name   = names.cluster_queue
         labels = names.labels
         # The command line finds a team's namespace and queue here.
-        annotations = {
+        annotations = merge({ for name in ["batchyard/releases-followers"] : name => "true" if var.kueue_is_ours }, {
           "batchyard/namespace"             = names.namespace
           "batchyard/local-queue"           = names.local_queue
           "batchyard/longest-grace-seconds" = tostring(local.longest_grace_seconds)
-        }
+        })
       }
       spec = {
         cohortName        = "batchyard-${var.env}"

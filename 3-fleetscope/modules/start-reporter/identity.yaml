@@ -9,7 +9,10 @@ role:
   metadata: { name: batchyard-start-reporter }
   rules:
     - { apiGroups: [""], resources: [pods], verbs: [list] }
-    - { apiGroups: [batch], resources: [jobs], verbs: [get] }
+    - { apiGroups: [batch], resources: [jobs], verbs: [get, list, patch] }
+    - { apiGroups: [batch], resources: [jobs/status], verbs: [patch] }
+    - { apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get, list, patch] }
+    - { apiGroups: [jobset.x-k8s.io], resources: [jobsets/status], verbs: [patch] }
     - { apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list] }
     - { apiGroups: [kueue.x-k8s.io], resources: [workloads/status], verbs: [patch] }
 binding:

@@ -4,11 +4,17 @@ locals {
   priority_names = keys(module.queues.priority_classes)
   spot_label     = module.queues.reserved_nodes.spot_label
 
+  # Kueue counts such a Job as part of its JobSet, whose controller creates and resumes it.
+  of_job_set = {
+    name       = "isOfJobSet"
+    expression = "object.metadata.?ownerReferences.orValue([]).exists(it, it.kind == 'JobSet') && ${local.is_job_set_controller}"
+  }
+
   # The two below in one, since each policy and each condition slows every submission.
   new_job_policy = {
     rules       = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["CREATE"] }]
     conditions  = {}
-    variables   = concat(local.job_policy.variables, local.job_change_policy.variables)
+    variables   = distinct(concat(local.job_policy.variables, local.job_change_policy.variables))
     validations = concat(local.job_policy.validations, local.job_change_policy.validations)
   }
 
@@ -26,6 +32,7 @@ locals {
       CEL
     }
     variables = concat([
+      local.of_job_set,
       { name = "job", expression = "request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate : dyn(object)" },
       { name = "labels", expression = "variables.job.?metadata.?labels.orValue({})" },
       { name = "pod", expression = "variables.job.spec.template.spec" },
@@ -35,7 +42,7 @@ locals {
     ], local.share_variables)
     validations = concat([
       {
-        expression        = "variables.labels[?'${local.queue_label}'].orValue('') != ''"
+        expression        = "variables.labels[?'${local.queue_label}'].orValue('') != '' || variables.isOfJobSet"
         messageExpression = "'A Job must name its queue. Add the label ${local.queue_label}: ' + namespaceObject.metadata.annotations['batchyard/local-queue'] + ', or use `batchyard submit -f`.'"
       },
       {
@@ -60,7 +67,7 @@ locals {
       },
       {
         expression = <<-CEL
-          variables.pod.?tolerations.orValue([]).all(toleration, has(toleration.key) && (
+          variables.pod.?tolerations.orValue([]).all(toleration, toleration.?key.orValue('') != '' && (
             toleration.key == '${local.spot_label}'
               ? variables.pod.?nodeSelector[?'${local.spot_label}'].orValue('') == 'true'
               : !(toleration.key in variables.deviceTaints) || variables.deviceTaints[toleration.key].exists(device,
@@ -103,18 +110,27 @@ locals {
     rules      = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["UPDATE"] }]
     conditions = { not-kueue = "!${local.is_kueue}" }
     variables = [
+      local.of_job_set,
       { name = "wasSuspended", expression = "oldObject == null || oldObject.spec.suspend" },
       { name = "oldOwners", expression = "oldObject == null ? [] : oldObject.metadata.?ownerReferences.orValue([])" },
       { name = "oldFinalizers", expression = "oldObject == null ? [] : oldObject.metadata.?finalizers.orValue([])" },
     ]
     validations = [
       {
-        expression = "object.metadata.?ownerReferences.orValue([]).all(owner, owner.kind != 'Job' || owner in variables.oldOwners)"
-        message    = "Kueue does not count a Job that another Job owns. Remove that entry of ownerReferences."
+        expression = "object.metadata.?ownerReferences.orValue([]).all(owner, !(owner.kind in ['Job', 'JobSet']) || owner in variables.oldOwners) || variables.isOfJobSet"
+        message    = "Kueue does not count a Job that another Job owns, or a JobSet. Remove that entry of ownerReferences."
+      },
+      {
+        expression = <<-CEL
+          !variables.oldOwners.exists(it, it.kind == 'JobSet') || variables.isOfJobSet || ${local.is_system_controller} || (
+            object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels &&
+            object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences)
+        CEL
+        message    = "Kueue counts this Job as its JobSet describes it, so it cannot be changed. Submit a new JobSet."
       },
       {
         # A new Job with no queue is not suspended either, and has a better message of its own.
-        expression = "object.spec.suspend || !variables.wasSuspended || (oldObject == null && object.metadata.?labels[?'${local.queue_label}'].orValue('') == '')"
+        expression = "object.spec.suspend || !variables.wasSuspended || (oldObject == null && object.metadata.?labels[?'${local.queue_label}'].orValue('') == '') || variables.isOfJobSet"
         message    = "Only Kueue resumes a Job. Leave spec.suspend out; `batchyard why` says what the job waits for."
       },
       {
@@ -122,7 +138,7 @@ locals {
         message    = "A running Job keeps the size that it was admitted with. Submit a new one."
       },
       {
-        expression = "oldObject == null || object.spec.template == oldObject.spec.template"
+        expression = "oldObject == null || object.spec.template == oldObject.spec.template || variables.isOfJobSet"
         message    = "Kueue chooses a Job's flavors by its pod template, so that cannot be changed. Submit a new Job."
       },
       {
@@ -140,16 +156,26 @@ locals {
     ]
   }
 
-  # With no propagationPolicy, the API leaves a Job's pods running.
   job_deletion_policy = {
-    rules = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["DELETE"] }]
-    conditions = {
-      unfinished = "!oldObject.?status.?conditions.orValue([]).exists(it, it.type in ['Complete', 'Failed'] && it.status == 'True')"
-    }
-    variables = []
-    validations = [{
-      expression = "request.?options.?propagationPolicy.orValue('') in ['Background', 'Foreground']"
-      message    = "This would leave the Job's pods running outside its quota. Delete it with the propagationPolicy Background, as `kubectl delete` and `batchyard cancel` do."
-    }]
+    rules      = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["DELETE"] }]
+    conditions = {}
+    variables  = []
+    validations = [
+      {
+        # With no propagationPolicy, the API leaves a Job's pods running.
+        expression = <<-CEL
+          request.?options.?propagationPolicy.orValue('') in ['Background', 'Foreground'] ||
+          oldObject.?status.?conditions.orValue([]).exists(it, it.type in ['Complete', 'Failed'] && it.status == 'True')
+        CEL
+        message    = "This would leave the Job's pods running outside its quota. Delete it with the propagationPolicy Background, as `kubectl delete` and `batchyard cancel` do."
+      },
+      {
+        expression = <<-CEL
+          !oldObject.metadata.?ownerReferences.orValue([]).exists(it, it.kind == 'JobSet') ||
+          ${local.is_system_controller} || ${local.is_job_set_controller}
+        CEL
+        message    = "Its JobSet would run this Job again, on quota that Kueue may have given away. Delete the JobSet."
+      },
+    ]
   }
 }

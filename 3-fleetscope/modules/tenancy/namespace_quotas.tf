@@ -10,11 +10,14 @@ locals {
     "count/ingresses.networking.k8s.io"        = "0"
     "count/gateways.gateway.networking.k8s.io" = "0"
 
-    "services"                                     = "100"
+    # A JobSet keeps its Service for as long as it exists.
+    "services" = "1100"
+
     "configmaps"                                   = "500"
     "secrets"                                      = "500"
     "count/serviceaccounts"                        = "100"
     "count/jobs.batch"                             = "20k"
+    "count/jobsets.jobset.x-k8s.io"                = "1k"
     "count/cronjobs.batch"                         = "100"
     "count/roles.rbac.authorization.k8s.io"        = "100"
     "count/rolebindings.rbac.authorization.k8s.io" = "100"

@@ -50,6 +50,7 @@ resource "kubernetes_config_map_v1" "job_defaults" {
   data = {
     BATCHYARD_DATA    = "${var.job_defaults.store_root}/${each.key}/data"
     BATCHYARD_RESULTS = "${var.job_defaults.store_root}/${each.key}/results"
+    BATCHYARD_LOGS    = "${var.job_defaults.store_root}/${each.key}/logs"
     BATCHYARD_IMAGE   = var.job_defaults.image
   }
 }

@@ -1,5 +1,5 @@
 locals {
-  only_jobs_message = "A team's namespace runs only Jobs, which Kueue counts against its quota. Use `batchyard submit`, or a Job or CronJob with the label ${local.queue_label}."
+  only_jobs_message = "A team's namespace runs only Jobs, which Kueue counts against its quota. Use `batchyard submit`, or a Job, JobSet or CronJob with the label ${local.queue_label}."
 
   # Their pods would be refused anyway, but only an event would say so.
   only_jobs_policy = {

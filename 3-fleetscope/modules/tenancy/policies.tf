@@ -5,6 +5,7 @@ locals {
     jobs          = local.job_policy
     job-changes   = local.job_change_policy
     job-deletions = local.job_deletion_policy
+    job-sets      = local.job_set_policy
     only-jobs     = local.only_jobs_policy
     pods          = local.pod_policy
     network       = local.network_policy_policy
@@ -16,6 +17,10 @@ locals {
 
   # Those who can admit a Workload: Kueue, and the cluster's administrators.
   is_kueue = "authorizer.group('kueue.x-k8s.io').resource('workloads').subresource('status').check('patch').allowed()"
+
+  is_job_set_controller = "authorizer.group('jobset.x-k8s.io').resource('jobsets').subresource('status').check('update').allowed()"
+
+  is_system_controller = "(request.userInfo.username.startsWith('system:serviceaccount:kube-system:') || request.userInfo.username == 'system:kube-controller-manager')"
 
   # The cluster's administrators, and the controller that empties a namespace.
   is_platform = "authorizer.group('').resource('namespaces').check('delete').allowed()"

@@ -84,3 +84,18 @@ resource "kubernetes_cluster_role_binding_v1" "quota_reader" {
     }
   }
 }
+
+# Kubernetes adds this to the roles edit and admin.
+resource "kubernetes_cluster_role_v1" "job_set_editor" {
+  metadata {
+    name   = "batchyard-jobset-editor"
+    labels = { "rbac.authorization.k8s.io/aggregate-to-edit" = "true" }
+  }
+  rule {
+    api_groups = ["jobset.x-k8s.io"]
+    resources  = ["jobsets"]
+    verbs      = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
+  }
+
+  depends_on = [kubectl_manifest.policy_binding]
+}

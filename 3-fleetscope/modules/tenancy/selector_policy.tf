@@ -2,7 +2,7 @@
 locals {
   absent_value = module.queues.absent_value
 
-  # Kueue copies a flavor's labels to the Job as it starts it.
+  # Kueue copies a flavor's labels to the Job as it starts it. A JobSet copies them to its new Jobs.
   without_absent_labels = <<-CEL
     object.spec.template.spec.?nodeSelector.orValue({}).transformList(key, value, value == '${local.absent_value}',
       JSONPatch{op: 'remove', path: '/spec/template/spec/nodeSelector/' + jsonpatch.escapeKey(key)})
@@ -31,9 +31,8 @@ locals {
     matchConditions = [{
       name       = "has-work"
       expression = <<-CEL
-        oldObject == null
-          ? object.spec.template.spec.?${local.required_affinity}.hasValue()
-          : object.spec.template.spec.?nodeSelector.orValue({}).exists(key, value, value == '${local.absent_value}')
+        (oldObject == null && object.spec.template.spec.?${local.required_affinity}.hasValue()) ||
+        object.spec.template.spec.?nodeSelector.orValue({}).exists(key, value, value == '${local.absent_value}')
       CEL
     }]
     mutations = [
