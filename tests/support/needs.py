@@ -75,6 +75,7 @@ NEEDS = {
     "google_gke_hub_scope_rbac_role_binding": _plain(
         "gkehub", "gkehub.rbacrolebindings", "gkehub.operations.get"
     ),
+    "google_logging_project_sink": _plain("logging", "logging.sinks"),
     "google_project": _plain("cloudresourcemanager", "resourcemanager.projects"),
     "google_project_iam_member": _grant("cloudresourcemanager", "resourcemanager.projects"),
     "google_project_service": _plain("serviceusage", "serviceusage.services", create="enable"),

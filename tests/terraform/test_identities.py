@@ -275,3 +275,29 @@ def test_the_model_follows_inheritance_and_conditions():
     assert not policy.allows("you", "grant", bucket, roles, granting="a")
     assert policy.allows("me", "write", bucket, roles, object_url="gs://b/x/1")
     assert not policy.allows("me", "write", bucket, roles, object_url="gs://b/y/1")
+
+
+def test_jobs_may_read_packages_and_a_team_its_own_logs(plans, policy, roles):
+    sinks = {it["filter"].split('"')[-2]: it for it in plans.all("google_logging_project_sink")}
+    for contract in (each for contracts in teams_of(plans).values() for each in contracts):
+        project, cluster = contract["project_id"], contract["cluster"]
+        [jobs] = [it for it in members_of(plans, contract) if it.startswith("principal:")]
+        packages = "registry", project
+        assert policy.allows(
+            jobs, "artifactregistry.repositories.downloadArtifacts", packages, roles
+        )
+        assert not policy.allows(
+            jobs, "artifactregistry.repositories.uploadArtifacts", packages, roles
+        )
+        assert sinks[contract["namespace"]]["destination"].endswith(f"/projects/{project}")
+        number = cluster["project_number"]
+        agent = f"serviceAccount:service-{number}@gcp-sa-logging.iam.gserviceaccount.com"
+        assert policy.allows(agent, "logging.logEntries.route", ("project", project), roles)
+        for member in (
+            f"group:{contract['group']}",
+            f"serviceAccount:{contract['notebook_account']}",
+        ):
+            assert [
+                policy.allows(member, "logging.logEntries.list", ("project", it), roles)
+                for it in (project, cluster["project_id"])
+            ] == [True, False]

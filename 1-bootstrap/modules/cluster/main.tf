@@ -95,6 +95,16 @@ resource "google_container_cluster" "this" {
     }
   }
 
+  # Jobs see their team's buckets as folders. Autopilot always has this driver.
+  dynamic "addons_config" {
+    for_each = local.standard[*]
+    content {
+      gcs_fuse_csi_driver_config {
+        enabled = true
+      }
+    }
+  }
+
   dynamic "cluster_autoscaling" {
     for_each = local.autopilot[*]
     content {

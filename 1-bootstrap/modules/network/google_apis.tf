@@ -33,3 +33,26 @@ resource "google_dns_record_set" "all" {
   ttl          = 300
   rrdatas      = [google_dns_record_set.private.name]
 }
+
+# Artifact Registry too, from which jobs install their packages.
+resource "google_dns_managed_zone" "artifact_registry" {
+  project    = var.project_id
+  name       = "${var.name}-artifact-registry"
+  dns_name   = "pkg.dev."
+  visibility = "private"
+
+  private_visibility_config {
+    networks {
+      network_url = google_compute_network.this.id
+    }
+  }
+}
+
+resource "google_dns_record_set" "artifact_registry" {
+  project      = var.project_id
+  managed_zone = google_dns_managed_zone.artifact_registry.name
+  name         = "*.pkg.dev."
+  type         = "A"
+  ttl          = 300
+  rrdatas      = google_dns_record_set.private.rrdatas
+}

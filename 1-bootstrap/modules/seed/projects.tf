@@ -68,12 +68,12 @@ module "cluster_project_grants" {
     }
     appfactory = {
       member    = module.pipeline["4-appfactory"].appliers[each.key].member
-      roles     = ["roles/container.admin", "roles/gkehub.gatewayEditor"]
+      roles     = ["roles/container.admin", "roles/gkehub.gatewayEditor", "roles/logging.configWriter"]
       may_grant = ["roles/gkehub.scopeEditorProjectLevel", "roles/gkehub.scopeViewerProjectLevel"]
     }
     appfactory-plan = {
       member = module.pipeline["4-appfactory"].planner.member
-      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader"]
+      roles  = ["roles/browser", "roles/container.viewer", "roles/gkehub.gatewayReader", "roles/logging.viewer"]
     }
   }
 }

@@ -46,7 +46,7 @@ module "infra_project_grants" {
         "roles/compute.securityAdmin", "roles/iam.serviceAccountAdmin", "roles/iam.serviceAccountUser",
         "roles/notebooks.admin", "roles/storage.admin",
       ]
-      may_grant = ["roles/bigquery.jobUser", "roles/logging.logWriter", "roles/notebooks.viewer"]
+      may_grant = ["roles/bigquery.jobUser", "roles/logging.logWriter", "roles/logging.viewer", "roles/notebooks.viewer"]
     }
     planner = {
       member = module.pipeline.planner.member

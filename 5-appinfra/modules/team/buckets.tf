@@ -29,6 +29,10 @@ resource "kubernetes_config_map_v1" "job_defaults" {
       BATCHYARD_DATA    = module.bucket["data"].url
       BATCHYARD_RESULTS = module.bucket["results"].url
       BATCHYARD_IMAGE   = local.image_url
+      BATCHYARD_LOGS    = "projects/${var.contract.project_id}"
+
+      BATCHYARD_MOUNT_DRIVER  = "gcsfuse.csi.storage.gke.io"
+      BATCHYARD_PACKAGE_INDEX = "https://${var.contract.region}-python.pkg.dev/${var.contract.project_id}/${google_artifact_registry_repository.packages.repository_id}/simple/"
       # The default, spelt out: it tells a job that there is a server to ask for credentials.
       GCE_METADATA_HOST = "metadata.google.internal"
     },
