@@ -54,12 +54,20 @@ demo-packages:
 FETCH := PYTHONPATH=tests $(BIN)/python -m support.programs
 CLOUD_PROVIDERS := $(addprefix terraform-provider-,google helm)
 
+# For the tests and as a baseline. TensorFlow would import it too, so it has a folder of its own.
+JAX := .venv/jax
+# What the README's example installs.
+WHEELS := .venv/wheels
+
+$(WHEELS): | $(INSTALLED)
+	$(BIN)/pip download --quiet --disable-pip-version-check --no-deps --dest $@ micrograd==0.1.0
+
 # The programs come first, so that the tests themselves need no network.
 # These share one Go toolchain and its build cache.
 built-programs: $(INSTALLED)
-	$(FETCH) kueue kueue-manifests kueue-chart fake-gcs-server
+	$(FETCH) kueue kueue-manifests kueue-chart jobset jobset-manifests jobset-chart fake-gcs-server
 
-test-programs: built-programs
+test-programs: built-programs $(JAX) $(WHEELS)
 	$(BIN)/batchyard local fetch
 	$(FETCH) mongod node tofu $(CLOUD_PROVIDERS)
 	$(BIN)/python tests/support/slurm_packages.py
@@ -102,7 +110,7 @@ lint: $(INSTALLED) $(CHECKOV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy 3-fleetscope/modules/start-reporter/start_reporter.py
+	$(BIN)/mypy 3-fleetscope/modules/start-reporter
 	$(BIN)/lint-imports --no-cache
 	"$$($(BIN)/batchyard which terraform)" fmt -check -diff -recursive $(STAGES)
 	tflint="$$($(BIN)/batchyard which tflint)"; for stage in $(STAGES); do \
@@ -113,14 +121,11 @@ lint: $(INSTALLED) $(CHECKOV)
 docs: $(INSTALLED)
 	PYTHONPATH=tests $(BIN)/python -m docs.references
 
-BENCHMARKS ?= monte_carlo risk_run download queueing scaling settling
-
-# JAX is only a baseline, and TensorFlow would import it too, so it has a folder of its own.
-JAX := .venv/jax
+BENCHMARKS ?= monte_carlo risk_run download own_code queueing scaling settling
 
 $(JAX): requirements-benchmark.txt | $(INSTALLED)
 	rm -rf $@
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $@ -r $<
+	$(INSTALL_INTO) .venv --no-deps --target $@ -r $<
 
 benchmark: install $(JAX)
 	for name in $(BENCHMARKS); do PYTHONPATH=tests:$(JAX) $(BIN)/python -m benchmarks.$$name || exit; done

@@ -1,5 +1,7 @@
 import os
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -114,7 +116,9 @@ def _apart_from_the_user(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BATCHYARD_CACHE", str(cache_folder()))
         for name in list(os.environ):
-            if name.startswith(("KUBE", "TF_", "XDG_", "GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_")):
+            if name.startswith(
+                ("KUBE", "TF_", "XDG_", "UV_", "GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_")
+            ):
                 patch.delenv(name)
         # Or each of the hundreds of commands would compile its modules anew.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
@@ -125,6 +129,9 @@ def _apart_from_the_user(tmp_path_factory):
             patch.setenv(name, value)
         # With no credentials at all, Google's clients would look for a metadata server.
         patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "no-credentials.json"))
+        # So that a job's packages come from this folder, and from no index.
+        patch.setenv("UV_OFFLINE", "1")
+        patch.setenv("UV_FIND_LINKS", str(Path(sys.prefix, "wheels")))
         # Nothing can listen there, so a test that forgets its stand-in cannot reach Yahoo.
         patch.setenv("BATCHYARD_YAHOO_URL", "http://127.0.0.1:0")
         yield

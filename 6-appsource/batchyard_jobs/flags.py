@@ -4,13 +4,15 @@ import re
 
 _SAME_NAME = (
     "allow_missing as_of completions confidence corrections count currency days dof end env epochs "
-    "horizon image model parallelism paths prices retries seed shards spot start team ttl workers"
+    "horizon image model parallelism paths prices retries seed shards spot start team ttl workers "
+    "after grid nodes requirements schedule set_env time_limit time_zone workdir"
 )
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
     "columns.date": "--date-column",
     "columns.price": "--price-column",
     "confidences": "--confidence",
     "proxies": "--proxy",
+    "secrets": "--secret",
 }
 _ARGUMENT = re.compile(rf"`({'|'.join(map(re.escape, _FLAGS))})(?:=([^`]*))`")
 

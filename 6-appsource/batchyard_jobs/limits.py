@@ -25,6 +25,8 @@ class SizeLimit:
     hint: str
 
     def __str__(self) -> str:
+        if self.size < _MIB:
+            return f"{self.size // 2**10} KiB"
         return f"{self.size // _GIB} GiB" if self.size >= _GIB else f"{self.size // _MIB} MiB"
 
     def require(self, size: int, source: object, excess: str = "is larger than") -> None:
@@ -103,6 +105,14 @@ MANIFESTS = SizeLimit(
 SETTINGS = SizeLimit(_MIB, "a file of settings", _RIGHT_FILE)
 KUBECONFIG = SizeLimit(16 * _MIB, "a kubeconfig", _RIGHT_FILE)
 CREDENTIAL = SizeLimit(_MIB, "a key or a token", _RIGHT_FILE)
+SECRET = SizeLimit(
+    64 * 2**10, "a secret", "Check the input. Larger files belong in the team's data store."
+)
+WORKDIR = SizeLimit(
+    256 * _MIB,
+    "a job's code",
+    "List large files in .gitignore, and send data with `batchyard data put`.",
+)
 SLURM = SizeLimit(8 * _MIB, "Slurm's settings", _RIGHT_FILE)
 TABLE = SizeLimit(512 * _MIB, "a table", "Split it into several CSV files.")
 # Over a million images. MNIST's largest file has 45 MiB.

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from batchyard.files.privacy import keep_private
+from batchyard.jobs.status.parts import JOB_SETS
 from batchyard.kube.api import Api
 from batchyard.kube.outages import patiently
 from batchyard.local.layout import Layout
 from batchyard.local.status import require_running
+from batchyard.reporting.progress import Progress
 from batchyard.teams.team import Team, teams_of, unknown_team
 from batchyard_jobs.errors import InputError
 
@@ -43,6 +45,19 @@ class Access:
             return teams
         # The local administrator acts for a team with that team's own credentials.
         return [_signed_in(team, layout.team_kubeconfig(team.name)) for team in teams]
+
+    def require_job_sets(self, team: Team, progress: Progress) -> None:
+        """The local platform builds and starts their controller when it is first needed."""
+        if layout := Layout.around(self._path):
+            from batchyard.local.platform import enable_job_sets
+
+            enable_job_sets(layout, progress=progress)
+        elif not JOB_SETS.is_served(team):
+            raise InputError(
+                f"The cluster at {team.api.server} runs no JobSets for {team.name}.",
+                hint="Apply this release's stage 3. A cluster with its own Kueue needs JobSet "
+                "0.12, and Kueue's integration for it.",
+            )
 
     @property
     def files(self) -> list[Path]:

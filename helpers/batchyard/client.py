@@ -1,23 +1,29 @@
 """What the job commands do, for notebooks and scripts."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from batchyard.access import Access
 from batchyard.jobs.job import Job
+from batchyard.jobs.kinds.job_set import JobSet
 from batchyard.jobs.listing import find_job, list_jobs, visible_teams
+from batchyard.jobs.results import Results, find_results
 from batchyard.jobs.status.feed import JobFeed
 from batchyard.jobs.status.job_status import JobStatus
 from batchyard.jobs.submitting.manifest_files import read_manifests
-from batchyard.jobs.submitting.request import JobRequest, job_manifest
+from batchyard.jobs.submitting.own_command import submit_request
+from batchyard.jobs.submitting.request import JobRequest
 from batchyard.jobs.submitting.settings_file import read_settings
 from batchyard.jobs.submitting.submission import Submission, owner_of, submit_all
 from batchyard.kube.api import Object
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.teams.accelerator import Accelerator
+from batchyard.teams.data import StoredData, put_data
 from batchyard.teams.queue_status import QueueStatus, queue_statuses
+from batchyard.teams.secrets import delete_secret, secret_names, set_secret
 from batchyard.teams.team import Team
 from batchyard.workloads.queued import QueuedRun
 from batchyard_jobs.errors import InputError
@@ -40,7 +46,7 @@ def connect(
     Without `team`, the client covers every team that the credentials can see.
     """
     access = Access(kubeconfig=str(kubeconfig) if kubeconfig else None, context=context, env=env)
-    return Client(access.teams(team))
+    return Client(access.teams(team), access)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Client:
     """With `dry_run`, the cluster checks a submission and keeps nothing."""
 
     teams: list[Team]
+    access: Access = field(default_factory=Access, repr=False)
 
     @property
     def team(self) -> Team:
@@ -56,9 +63,16 @@ class Client:
             raise InputError("No team is chosen.", hint=f"Name one with `team=`: {names}.")
         return self.teams[0]
 
-    def submit(self, request: JobRequest, *, dry_run: bool = False) -> Job:
-        team = self.team.refreshed()
-        return submit_all([Submission(job_manifest(request, team), team)], dry_run=dry_run)[0]
+    def submit(
+        self, request: JobRequest, *, dry_run: bool = False, progress: Progress = SILENT
+    ) -> Job:
+        return submit_request(
+            request,
+            self.team.refreshed(),
+            dry_run=dry_run,
+            progress=progress,
+            prepare_cluster=partial(self._prepare_cluster, progress=progress),
+        )
 
     def submit_manifests(
         self,
@@ -67,6 +81,7 @@ class Client:
         priority: str | None = None,
         ttl: int | None = None,
         dry_run: bool = False,
+        progress: Progress = SILENT,
     ) -> list[Job]:
         """Each is a file, a folder of them, `-` for standard input, or a Job as a dictionary.
 
@@ -77,6 +92,7 @@ class Client:
             Submission.of(body, owner_of(body, teams, source), source, priority=priority, ttl=ttl)
             for source, body in read_manifests(manifests)
         ]
+        self._prepare_cluster(submissions, progress)
         return submit_all(submissions, dry_run=dry_run)
 
     def submit_settings(
@@ -141,6 +157,24 @@ class Client:
     def job(self, name: str) -> Job:
         return find_job(name, self.teams)
 
+    def results(self, name: str) -> Results:
+        """What the job of that name wrote to $BATCHYARD_OUTPUT. The job may be gone."""
+        return find_results(name, self.teams)
+
+    def put_data(self, path: str | Path, *, progress: Progress = SILENT) -> StoredData:
+        """Copies a file or a folder to $BATCHYARD_INPUT, under its own name."""
+        return put_data(Path(path), self.team, progress=progress)
+
+    def set_secret(self, name: str, value: str) -> None:
+        set_secret(self.team, name, value)
+
+    def delete_secret(self, name: str) -> None:
+        delete_secret(self.team, name)
+
+    def secrets(self) -> list[str]:
+        """Their names."""
+        return secret_names(self.team)
+
     def jobs(self) -> list[JobStatus]:
         """Oldest first."""
         return list_jobs(self.teams)
@@ -159,3 +193,9 @@ class Client:
 
     def queues(self) -> list[QueueStatus]:
         return queue_statuses([team.refreshed() for team in self.teams])
+
+    def _prepare_cluster(self, submissions: list[Submission], progress: Progress) -> None:
+        for submission in submissions:
+            if submission.manifest["kind"] == JobSet.KIND:
+                self.access.require_job_sets(submission.team, progress)
+                return

@@ -212,11 +212,10 @@ def test_log_options(platform):
         ({"command": []}, {}, "the entrypoint of the image never-pulled"),
         (
             {"volumeMounts": [{"name": "data", "mountPath": "/data"}]},
-            {"volumes": [{"name": "data", "emptyDir": {}}]},
-            "the volume data mounted at /data",
+            {"volumes": [{"name": "data", "nfs": {"server": "none.test", "path": "/"}}]},
+            "the volume data mounted at /data, of the kind nfs",
         ),
-        ({"livenessProbe": {"exec": {"command": ["true"]}}}, {}, "a liveness probe"),
-        ({"workingDir": "/no/such/folder"}, {}, "the working folder /no/such/folder"),
+        ({"livenessProbe": {"grpc": {"port": 1}}}, {}, "a gRPC probe"),
     ],
 )
 def test_a_pod_that_needs_more_than_the_node_can_do_fails_with_the_reason(
@@ -265,7 +264,6 @@ def test_exec_runs_in_the_containers_environment_and_folder(platform, running, t
 
 def test_what_exec_cannot_do_is_refused_with_the_reason(platform, running):
     for arguments, reason in [
-        (["exec", "-i", running.name, "--", "true"], "leave out -i and -t"),
         (["exec", running.name, "--", "only-in-the-image"], "executable file not found"),
         (["attach", running.name], "no attach or port-forward"),
     ]:
@@ -285,3 +283,9 @@ def test_exec_ends_with_its_client_and_with_its_container(platform, running, tmp
     assert running.ended()["phase"] == "Succeeded"
     assert all(map(is_gone, stayers_pids))
     assert finish(stayer).status == 137
+
+
+def test_exec_passes_on_more_input_than_any_buffer_holds(platform, running):
+    text = "".join(f"{n}\n" for n in range(400_000))
+    echo = platform.kubectl("exec", "-i", running.name, "--", "cat", team=None, stdin=text)
+    assert echo.ok().out == text

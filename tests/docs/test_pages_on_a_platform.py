@@ -40,7 +40,13 @@ def test_terraform_by_hand(platform):
 
 @pytest.mark.parametrize(
     "page",
-    ["docs/jobs.md", "docs/risk.md", "docs/troubleshooting.md", "docs/reference/local-platform.md"],
+    [
+        "docs/jobs.md",
+        "docs/own-code.md",
+        "docs/risk.md",
+        "docs/troubleshooting.md",
+        "docs/reference/local-platform.md",
+    ],
 )
 def test_from_the_page_alone(reader, page):
     reader.follow(page)

@@ -1,4 +1,4 @@
-"""Kueue's real chart through the kueue module, on a real API server that has no node."""
+"""The real charts of Kueue and JobSet, through their modules, on an API server with no node."""
 
 import json
 import shutil
@@ -14,7 +14,7 @@ from batchyard.local.credentials import Authority
 from batchyard.local.platform import fetch_programs
 from batchyard.local.state import State
 from batchyard.programs.cache import ProgramCache
-from batchyard.programs.catalogue import KUEUE, KUEUE_CHART
+from batchyard.programs.catalogue import JOBSET, JOBSET_CHART, KUEUE, KUEUE_CHART
 from support import REPOSITORY
 from support.cloud_build import terraform_environment
 from support.commands import run
@@ -46,6 +46,21 @@ def api(fresh_platform):
     )
 
 
+def add_job_set_module(root):
+    shutil.copytree(REPOSITORY / "3-fleetscope/modules/jobset", root / "jobset")
+    (root / "jobset/override.tf").write_text('resource "helm_release" "jobset" { wait = false }')
+    with tarfile.open(ProgramCache().ensure([JOBSET_CHART])[JOBSET_CHART]) as archive:
+        archive.extractall(root / "charts", filter="data")
+    chart = root / "charts" / "jobset"
+    release = {
+        "version": JOBSET.package.version,
+        "chart": str(chart),
+        "image": "mirror.test/jobset",
+    }
+    module = {"source": "./jobset", "release": release, "offline": False}
+    (root / "jobset.tf.json").write_text(json.dumps({"module": {"jobset": module}}))
+
+
 def test_an_upgrade_keeps_kueues_objects(api, fresh_platform, tmp_path):
     root = tmp_path / "root"
     shutil.copytree(REPOSITORY / "3-fleetscope/modules/kueue", root / "kueue")
@@ -73,16 +88,23 @@ def test_an_upgrade_keeps_kueues_objects(api, fresh_platform, tmp_path):
         )
         return deployment["spec"]["template"]["spec"]["containers"][0]["image"]
 
+    add_job_set_module(root)
     pinned = KUEUE.package.version
     terraform("init", version=pinned).ok()
     terraform("apply", "-auto-approve", version=pinned).ok()
     assert image() == f"mirror.test/kueue:v{pinned}"
+    [job_sets] = api.items(path_of("apps/v1", "deployments", "jobset-system"))
+    [manager] = job_sets["spec"]["template"]["spec"]["containers"]
+    assert manager["image"] == f"mirror.test/jobset:v{JOBSET.package.version}"
     terraform("plan", "-detailed-exitcode", version=pinned).ok()
 
     # Kueue reads its configuration strictly, before it looks for a cluster.
     settings = api.get(path_of("v1", "configmaps", "kueue-system", "kueue-manager-config"))
     [text] = settings["data"].values()
-    assert yaml.safe_load(text)["integrations"]["frameworks"] == ["batch/job"]
+    assert yaml.safe_load(text)["integrations"]["frameworks"] == [
+        "batch/job",
+        "jobset.x-k8s.io/jobset",
+    ]
     (tmp_path / "settings.yaml").write_text(text)
     flags = [f"--config={tmp_path}/settings.yaml", f"--kubeconfig={tmp_path}/none"]
     assert "unable to get kubeconfig" in run(fetch_programs()[KUEUE], *flags).err

@@ -7,9 +7,9 @@ import pytest
 from batchyard import InputError, JobRequest
 from batchyard.cloud.workspace import workspace_for
 from batchyard.kube.api import path_of
-from batchyard.programs.cache import ProgramCache
-from batchyard.programs.catalogue import API_SERVER, KUEUE_CHART
+from batchyard.programs.catalogue import API_SERVER
 from batchyard.reporting.progress import SILENT
+from support.cloud_plans import with_fetched_charts
 from support.local_platform import TEAM_A, add_accelerators, add_quotas, namespace_of
 
 FPGA = """
@@ -65,10 +65,9 @@ def test_an_entry_and_a_quota_add_a_device_and_removing_them_takes_it_away(platf
 
 def test_a_plan_for_dranet_asks_the_cluster_for_its_version(platform, shipped):
     root = shipped.root("3-fleetscope/envs/development")
-    chart = ProgramCache().ensure([KUEUE_CHART])[KUEUE_CHART]
     options = [
         "-var=offline=false",
-        f"-var=gke={json.dumps({'kueue_chart': str(chart)})}",
+        with_fetched_charts(),
         '-var=quotas={ hpc-team-a = { tpu-v6e = { "google.com/tpu" = 4 } } }',
     ]
     here = {"host": None, "token": None, "config_path": str(platform.layout.admin_kubeconfig)}

@@ -13,6 +13,8 @@ from batchyard.blueprint.tree import STAGES, TFVARS, Blueprint
 from batchyard.cloud.offline import contracts_of
 from batchyard.cloud.roots import FIRST_ROOT, Root
 from batchyard.files.locking import exclusive
+from batchyard.programs.cache import ProgramCache
+from batchyard.programs.catalogue import JOBSET_CHART, KUEUE_CHART
 from batchyard.reporting.progress import SILENT
 from batchyard.terraform.runner import Plan
 from support import REPOSITORY
@@ -51,6 +53,13 @@ def established_blueprint(folder):
         source = REPOSITORY / "tests" / "support" / "established" / f"{stage}.tfvars"
         shutil.copyfile(source, folder / stage / TFVARS)
     return blueprint
+
+
+def with_fetched_charts():
+    """The option with which stage 3 plans online, and still needs no network."""
+    charts = ProgramCache().ensure([KUEUE_CHART, JOBSET_CHART])
+    paths = {chart.name.replace("-", "_"): str(path) for chart, path in charts.items()}
+    return f"-var=gke={json.dumps(paths)}"
 
 
 def without_network():

@@ -14,6 +14,7 @@ from batchyard.kube.api import KUEUE_VERSION, Api, path_of
 from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import Layout
 from batchyard.local.processes import Daemon
+from batchyard.local.state import State
 from support import REPOSITORY
 from support.commands import BATCHYARD, batchyard, eventually, finish, processes_in, run, start
 from support.digits import digits_file
@@ -104,7 +105,8 @@ class LocalPlatform:
         staged.write_bytes(digits_file())
 
     def remove_jobs(self):
-        self.kubectl("delete", "jobs", "--all", "-A", "--wait=false", team=None).ok()
+        kinds = "jobsets,cronjobs,jobs" if State.load(self.layout).has_job_sets else "cronjobs,jobs"
+        self.kubectl("delete", kinds, "--all", "-A", "--wait=false", team=None).ok()
         workloads = path_of(KUEUE_VERSION, "workloads")
         pods = path_of("v1", "pods")
         eventually(

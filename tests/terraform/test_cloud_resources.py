@@ -2,9 +2,10 @@
 
 import json
 
+import pytest
 import yaml
 
-from batchyard.programs.catalogue import KUEUE
+from batchyard.programs.catalogue import JOBSET, KUEUE
 from support import REPOSITORY
 
 ENVIRONMENTS = ("development", "nonproduction", "production")
@@ -196,18 +197,19 @@ def test_further_identities_get_the_scope_and_the_gateway(established):
     }
 
 
-def test_kueue_comes_straight_or_through_the_mirror(shipped, established):
+@pytest.mark.parametrize("program", [KUEUE, JOBSET], ids=lambda program: program.name)
+def test_a_controller_comes_straight_or_through_the_mirror(shipped, established, program):
     def image(plans):
-        release = plans.one("helm_release", within="3-fleetscope/envs/development")
-        values = yaml.safe_load(release["values"][0])["controllerManager"]["manager"]["image"]
-        return f"{values['repository']}:{values['tag']}"
+        releases = plans.all("helm_release", within="3-fleetscope/envs/development")
+        [values] = [
+            yaml.safe_load(it["values"][0]) for it in releases if it["name"] == program.name
+        ]
+        image = values.get("image") or values["controllerManager"]["manager"]["image"]
+        return f"{image['repository']}:{image['tag']}"
 
-    version = KUEUE.package.version
-    assert image(shipped) == f"registry.k8s.io/kueue/kueue:v{version}"
-    assert (
-        image(established)
-        == f"europe-west4-docker.pkg.dev/acme-gke-dev/kueue-mirror/kueue/kueue:v{version}"
-    )
+    path = f"{program.name}/{program.name}:v{program.package.version}"
+    assert image(shipped) == f"registry.k8s.io/{path}"
+    assert image(established) == f"europe-west4-docker.pkg.dev/acme-gke-dev/kueue-mirror/{path}"
 
 
 def test_pods_reach_only_dns_their_namespace_and_google(shipped):

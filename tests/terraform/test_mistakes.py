@@ -6,11 +6,9 @@ import pytest
 
 from batchyard.blueprint.tree import TFVARS
 from batchyard.cloud.changes import protected_deletions
-from batchyard.programs.cache import ProgramCache
-from batchyard.programs.catalogue import KUEUE_CHART
 from batchyard.terraform.diagnostics import ConfigurationError
 from batchyard.terraform.runner import Plan
-from support.cloud_plans import new_blueprint
+from support.cloud_plans import new_blueprint, with_fetched_charts
 from support.commands import batchyard
 from support.local_platform import replace_in
 
@@ -115,8 +113,7 @@ def test_the_shipped_examples_pass_only_offline(shipped, workspace):
         contract = root.contract_from(shipped.contracts)
         options = ["-var=offline=false"]
         if root.path == TENANCY:
-            chart = ProgramCache().ensure([KUEUE_CHART])[KUEUE_CHART]
-            options.append(f"-var=gke={json.dumps({'kueue_chart': str(chart)})}")
+            options.append(with_fetched_charts())
         found += [
             f"{root.stage}/{TFVARS}: {each}"
             for each in problems(workspace, root, contract, *options)

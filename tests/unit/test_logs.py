@@ -124,6 +124,9 @@ class OnePodJob:
         self.writer.close()
         self.phase = phase
 
+    def refuse_schedule(self):
+        pass
+
     def find(self):
         template = {"spec": {"containers": [{"name": "main"}]}}
         spec = {"parallelism": 1, "completionMode": "NonIndexed", "template": template}
@@ -134,14 +137,17 @@ class OnePodJob:
         metadata = {"name": "p", "namespace": "n", "uid": "uid", "creationTimestamp": "now"}
         container = {"name": "main", "state": {"running": {"startedAt": "now"}}}
         status = {"phase": self.phase, "containerStatuses": [container]}
-        return [{"metadata": metadata, "spec": {"restartPolicy": "Never"}, "status": status}]
+        spec = {"restartPolicy": "Never", "containers": [{"name": "main"}]}
+        return [{"metadata": metadata, "spec": spec, "status": status}]
 
 
 @pytest.fixture
 def job(tmp_path):
     job = OnePodJob(tmp_path)
     with ApiServer(job.answer) as job.server:
-        job.team = SimpleNamespace(api=Api(job.server.kubeconfig(tmp_path / "kubeconfig")))
+        job.team = SimpleNamespace(
+            api=Api(job.server.kubeconfig(tmp_path / "kubeconfig")), defaults={}
+        )
         yield job
 
 

@@ -13,7 +13,7 @@ import requests
 from batchyard import InputError
 from batchyard.accelerators.profiles.analysis import analyze
 from batchyard.accelerators.profiles.workload import open_saved, open_workload
-from batchyard.jobs.submitting.profiled_command import profiled
+from batchyard.jobs.submitting.wrapped_command import profiled
 from batchyard_jobs.store import Store
 from support.commands import batchyard, finish, run, start
 from support.profiles import GEMM, long, stand_in_profiler, wide

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.limits import SizeLimit
 from batchyard_jobs.nesting import from_json
+from batchyard_jobs.store.atomic import HALF_WRITTEN
 from batchyard_jobs.store.bucket import Bucket
 from batchyard_jobs.store.folder import Folder
 
@@ -56,6 +57,22 @@ class Store:
     def all_names(self) -> list[str]:
         """The objects at any depth, sorted."""
         return sorted(key for key in self._place.names(deep=True) if not _is_hidden(key))
+
+    def sizes(self) -> dict[str, int]:
+        """Of the objects at any depth, hidden ones too, sorted by name."""
+        found = sorted(self._place.sizes().items())
+        return {key: size for key, size in found if not HALF_WRITTEN.fullmatch(key)}
+
+    def folders(self) -> list[str]:
+        """Those at the top of the store, sorted."""
+        return sorted(self._place.folders())
+
+    def read_into(self, key: str, target: IO[bytes]) -> None:
+        self._place.read_into(self._name(key), target)
+
+    def write_from(self, key: str, source: IO[bytes]) -> None:
+        """`source` is a file, at its start."""
+        self._place.write_from(self._name(key), source)
 
     def read(self, key: str, limit: SizeLimit = limits.STORED) -> bytes:
         return self._place.read(self._name(key), limit)

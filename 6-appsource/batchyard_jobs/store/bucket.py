@@ -1,12 +1,13 @@
 """A store's objects in Cloud Storage. The client is slow to import, so it loads on first use."""
 
 import html
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from batchyard_jobs.errors import BatchyardError, InputError
 from batchyard_jobs.limits import LimitedBuffer, SizeLimit
@@ -15,6 +16,8 @@ from batchyard_jobs.store.credentials import access_hint, sign_in_hint, storage_
 _BUCKET_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]")
 _RETRY_SECONDS = 60
 _LONGEST_REASON = 1000
+# The client holds one piece of an upload in memory, of 100 MiB by default.
+_PIECE_BYTES = 16 * 2**20
 
 
 class Bucket:
@@ -48,20 +51,38 @@ class Bucket:
             return bool(self._blob(name).exists(retry=_retry()))
 
     def names(self, *, deep: bool) -> list[str]:
+        return list(self._listing(deep=deep)[0])
+
+    def sizes(self) -> dict[str, int]:
+        return self._listing(deep=True)[0]
+
+    def folders(self) -> list[str]:
+        return self._listing(deep=False)[1]
+
+    def _listing(self, *, deep: bool) -> tuple[dict[str, int], list[str]]:
         prefix = "".join(f"{part}/" for part in self._prefix.parts)
         with self._explained("list", PurePosixPath()):
             blobs = _client().list_blobs(
                 self._name, prefix=prefix, delimiter=None if deep else "/", retry=_retry()
             )
-            # The console marks a folder with an object whose name ends in a slash.
-            return [blob.name.removeprefix(prefix) for blob in blobs if blob.name[-1] != "/"]
+            # A folder is marked by an object whose name ends in a slash.
+            sizes = {it.name.removeprefix(prefix): it.size for it in blobs if it.name[-1] != "/"}
+            return sizes, [it.removeprefix(prefix).rstrip("/") for it in blobs.prefixes]
 
     def read(self, name: PurePosixPath, limit: SizeLimit) -> bytes:
         # An object's own size says too little: one with a Content-Encoding unpacks as it comes.
-        content = LimitedBuffer(limit, self.locate(name))
-        with self._explained("read", name):
-            self._blob(name).download_to_file(content, retry=_retry())
+        self.read_into(name, content := LimitedBuffer(limit, self.locate(name)))
         return content.getvalue()
+
+    def read_into(self, name: PurePosixPath, target: IO[bytes]) -> None:
+        with self._explained("read", name):
+            self._blob(name).download_to_file(target, retry=_retry())
+
+    def write_from(self, name: PurePosixPath, source: IO[bytes]) -> None:
+        blob, size = self._blob(name), source.seek(0, os.SEEK_END)
+        blob.chunk_size = _PIECE_BYTES
+        with self._explained("write", name):
+            blob.upload_from_file(source, rewind=True, size=size, retry=_retry())
 
     def write(self, name: PurePosixPath, content: bytes) -> None:
         # An upload shows only once it is whole, and repeating it writes the same bytes.

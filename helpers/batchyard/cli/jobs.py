@@ -7,20 +7,28 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from batchyard.cli.common.following import copy_lines, follow_jobs
-from batchyard.cli.common.options import AsJson, Context, Env, Kubeconfig, TeamFilter, connected
+from batchyard.cli.common.following import copy_lines, follow_jobs, show_points
+from batchyard.cli.common.options import (
+    AsJson,
+    Context,
+    Env,
+    JobName,
+    Kubeconfig,
+    TeamFilter,
+    connected,
+)
 from batchyard.cli.common.output import Reporter, show, show_json, show_table, tell
+from batchyard_jobs.errors import InputError
 
 if TYPE_CHECKING:
     from batchyard import Client, JobStatus
-
-JobName = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]
 
 _HEADINGS = ("NAME", "TEAM", "STATE", "DONE", "INDEXES", "CREATED", "MESSAGE")
 _LONGEST_INDEXES = 24
 
 
 def show_jobs(
+    name: Annotated[str | None, typer.Argument(metavar="[JOB]", show_default=False)] = None,
     watch: Annotated[
         bool, typer.Option("--watch", "-w", help="After the list, print each change until Ctrl-C.")
     ] = False,
@@ -30,14 +38,23 @@ def show_jobs(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """List jobs with their state and progress, oldest first."""
+    """List jobs with their state and progress, oldest first.
+
+    With a job's name, show only that job, and the outcome of each point of its grid.
+    """
+    if watch and name:
+        raise InputError("--watch is for all jobs.", hint=f"Use `batchyard wait {name}`.")
     client = connected(team, kubeconfig, context, env)
     if watch:
         _watch(client, as_json)
-    elif as_json:
-        show_json({"jobs": [asdict(status) for status in client.jobs()]})
-    elif statuses := client.jobs():
+        return
+    statuses = [client.job(name).status()] if name else client.jobs()
+    if as_json:
+        show_json({"jobs": [asdict(status) for status in statuses]})
+    elif statuses:
         show_table([_HEADINGS, *map(_row, statuses)])
+        if name:
+            show_points(statuses[0])
     else:
         tell("There are no jobs.")
 
@@ -78,7 +95,7 @@ def logs(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a job's logs."""
+    """Print a job's logs, from every attempt."""
     from batchyard.jobs.output.logs import JobLog
 
     job = connected(team, kubeconfig, context, env).job(name)
@@ -86,8 +103,8 @@ def logs(
         text = list(job.logs(follow=follow, container=container, index=index))
         show_json({"name": job.name, "team": job.team.name, "lines": text})
         return
-    log = JobLog(job, container=container, index=index)
-    output = log.follow_live(progress=Reporter()) if follow else log.read()
+    log = JobLog(job, container=container, index=index, progress=Reporter())
+    output = log.follow_live() if follow else log.read()
     if not copy_lines(output, sys.stdout.buffer):
         status = job.status()
         tell(f"The job {name} ({status.state}) has no output. {status.message}".rstrip())
@@ -112,6 +129,8 @@ def wait(
     [status] = follow_jobs([job], seconds=timeout)
     if as_json:
         show_json(asdict(status))
+    else:
+        show_points(status)
     job.require_success(status)
 
 
@@ -123,7 +142,7 @@ def cancel(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Stop and delete jobs, with their pods and logs. Stored results are kept."""
+    """Stop and delete jobs, or schedules with their runs. Results are kept."""
     client = connected(team, kubeconfig, context, env)
     jobs = [client.job(name) for name in dict.fromkeys(names)]
     for job in jobs:
@@ -165,7 +184,7 @@ def _row(status: "JobStatus") -> tuple[str, ...]:
         status.name,
         status.team,
         status.state,
-        f"{status.succeeded}/{status.completions}",
+        f"{status.succeeded}/{status.completions}" if status.completions else "-",
         progress if progress and status.completions > 1 else "-",
         status.created,
         " ".join(status.message.split()),

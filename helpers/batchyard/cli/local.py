@@ -21,6 +21,13 @@ def up(
             help="Continue even if this deletes a team's jobs or replaces another blueprint.",
         ),
     ] = False,
+    jobset: Annotated[
+        bool,
+        typer.Option(
+            "--jobset",
+            help="Add JobSet's controller now, for kubectl. `submit` adds it when it is needed.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start the local platform, and apply teams and quotas.
@@ -31,10 +38,12 @@ def up(
     """
     from batchyard.blueprint.tree import Blueprint
     from batchyard.local.layout import Layout
-    from batchyard.local.platform import bring_up
+    from batchyard.local.platform import bring_up, enable_job_sets
 
     blueprint = Blueprint.around(Path.cwd())
     bring_up(Layout(), blueprint, allow_removal=allow_removal, progress=Reporter())
+    if jobset:
+        enable_job_sets(Layout(), progress=Reporter())
     status(as_json)
     if not as_json:
         show('\nFor kubectl and terraform, run: eval "$(batchyard local env)"')

@@ -12,11 +12,14 @@ from batchyard.cli import (
     data,
     demo,
     doctor,
+    exec_command,
     jobs,
     local,
     profile,
     queues,
+    results,
     risk,
+    secret,
     stages,
     submit,
     team,
@@ -39,6 +42,9 @@ app.command()(jobs.why)
 app.command()(jobs.logs)
 app.command()(jobs.wait)
 app.command()(jobs.cancel)
+app.command()(results.results)
+app.command("exec")(exec_command.exec_command)
+app.add_typer(secret.app, name="secret")
 app.add_typer(data.app, name="data")
 app.add_typer(risk.app, name="risk")
 app.command()(train.train)

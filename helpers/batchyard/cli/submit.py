@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from batchyard.cli.common.following import follow_jobs, follow_output
+from batchyard.cli import submit_options as own
+from batchyard.cli.common.following import follow_jobs, follow_output, show_points
 from batchyard.cli.common.options import (
     AsJson,
     Context,
@@ -19,7 +20,7 @@ from batchyard.cli.common.options import (
     refuse_given,
     taking_many,
 )
-from batchyard.cli.common.output import show, show_json, tell
+from batchyard.cli.common.output import Reporter, show, show_json, tell
 from batchyard_jobs.errors import BatchyardError, InputError
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def submit(
             "-f",
             metavar="PATH...",
             readable=False,
-            help="Submit Job manifests instead of a command: files, folders, or - for stdin.",
+            help="Submit manifests of Jobs, JobSets or CronJobs: files, folders, or - for stdin.",
         ),
     ] = None,
     settings: Annotated[
@@ -57,6 +58,11 @@ def submit(
             help="Submit the job in a settings.toml file instead of a command.",
         ),
     ] = None,
+    config: own.Config = None,
+    workdir: own.Workdir = None,
+    requirements: own.Requirements = None,
+    set_env: own.SetEnv = None,
+    secrets: own.Secrets = None,
     name: Annotated[str | None, typer.Option(help="The job's name. Default: generated.")] = None,
     image: Annotated[
         str | None,
@@ -70,6 +76,7 @@ def submit(
     memory: Annotated[
         str | None, typer.Option(metavar="AMOUNT", help="Memory per pod. Default: 1Gi.")
     ] = None,
+    disk: own.Disk = None,
     accelerator: Annotated[
         str | None,
         typer.Option(
@@ -78,6 +85,12 @@ def submit(
     ] = None,
     spot: Spot = None,
     priority: Priority = None,
+    time_limit: own.TimeLimit = None,
+    nodes: own.Nodes = None,
+    grid: own.Grid = None,
+    after: own.After = None,
+    schedule: own.Schedule = None,
+    time_zone: own.TimeZone = None,
     completions: Annotated[
         int | None,
         typer.Option(
@@ -129,8 +142,9 @@ def submit(
     env: Env = None,
     as_json: AsJson = False,
 ) -> None:
-    """Submit a command or Job manifests to a team's queue. Prints the job names."""
+    """Submit a command, with its code, or manifests to a team's queue. Prints the job names."""
     from batchyard import JobRequest
+    from batchyard.jobs.submitting.request_file import DEFAULT_FILE, read_request_file
 
     shape: dict[str, Any] = {
         "name": name,
@@ -143,26 +157,45 @@ def submit(
         "parallelism": parallelism,
         "retries": retries,
         "profile": profile,
+        "workdir": workdir,
+        "requirements": requirements,
+        "set_env": own.assignments("--set-env", set_env),
+        "secrets": secrets or None,
+        "disk": disk,
+        "time_limit": time_limit,
+        "nodes": nodes,
+        "grid": own.grid_of(grid),
+        "after": after,
+        "schedule": schedule,
+        "time_zone": time_zone,
     }
     if sum(map(bool, (command, files, settings))) > 1:
         raise InputError("There is more than one thing to run.", hint=_ONE_THING)
     if dry_run:
         refuse_given("has nothing to wait for", hint="Leave out --dry-run.", wait=wait or None)
     if files or settings:
-        refuse_given("is for a command", hint="Set it in the file.", **shape)
-    elif command:
+        refuse_given("is for a command", hint="Set it in the file.", config=config, **shape)
+    elif command or config or DEFAULT_FILE.is_file():
+        options = read_request_file(config or DEFAULT_FILE) if config or not command else {}
+        named = options.pop("team", None)
+        team = team or named
+        shape |= {"command": command or None, "priority": priority, "ttl": ttl}
         given = {option: value for option, value in shape.items() if value is not None}
-        request = JobRequest(command=command, priority=priority, ttl=ttl, **given)
+        request = JobRequest.merged(options, given)
+        if request.schedule is not None:
+            refuse_given("would never end on a schedule", hint="Leave it out.", wait=wait or None)
     else:
         raise InputError("There is no command to run.", hint=_ONE_THING)
 
     client = connected(team, kubeconfig, context, env)
     if files:
-        jobs = client.submit_manifests(files, priority=priority, ttl=ttl, dry_run=dry_run)
+        jobs = client.submit_manifests(
+            files, priority=priority, ttl=ttl, dry_run=dry_run, progress=Reporter()
+        )
     elif settings:
         jobs = [client.submit_settings(settings, priority=priority, ttl=ttl, dry_run=dry_run)]
     else:
-        jobs = [client.submit(request, dry_run=dry_run)]
+        jobs = [client.submit(request, dry_run=dry_run, progress=Reporter())]
     for warning in dict.fromkeys(text for job in jobs for text in job.team.api.warnings):
         tell(f"Warning: {warning}")
     if dry_run:
@@ -202,6 +235,8 @@ def _report(jobs: list["Job"], *, wait: bool, as_json: bool, as_list: bool) -> N
     if as_json:
         documents = [asdict(status) for status in statuses]
         show_json({"jobs": documents} if as_list else documents[0])
+    elif len(jobs) == 1:
+        show_points(statuses[0])
     if wait and len(jobs) == 1:
         jobs[0].require_success(statuses[0], with_log=False)
     elif wait and (names := [it.name for it in statuses if it.state != "succeeded"]):

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from batchyard.jobs.kinds.job_object import JobObject
+from batchyard.jobs.kinds.job_set import JobSet
 from batchyard.kube.api import Object
 from batchyard.kube.resources import is_device, quantity
 from batchyard.teams.quotas import Amounts, spelled
@@ -32,12 +33,17 @@ class _Room(NamedTuple):
 
 
 def require_fit(job: JobObject, team: Team) -> None:
-    pod, pods = job.pod_spec, job.fewest_pods
+    knob = "number of pods" if isinstance(job, JobSet) else "parallelism"
+    for template, pods in zip(job.templates, job.fewest_pods, strict=True):
+        _require_room(template["spec"], pods, team, knob)
+
+
+def _require_room(pod: Object, pods: int, team: Team, knob: str) -> None:
     if (best := _room(pod, team, team.most_usable)).pods < pods:
         needed = spelled(best.resource, pods * _counted(pod, team)[best.resource])
         most = spelled(best.resource, team.most_usable[best.flavor][best.resource])
         who = "its pod needs" if pods == 1 else f"its {pods} pods at once need"
-        remedy = f"Lower its parallelism to {best.pods}" if best.pods else "Ask for less"
+        remedy = f"Lower its {knob} to {best.pods}" if best.pods else "Ask for less"
         raise NeverFitsError(
             f"{who} {needed} {best.resource}, and {team.name} can have at most {most} of "
             f"{best.flavor}, including borrowing",

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from subprocess import CompletedProcess
 
 from batchyard.jobs.output.device_monitor import monitor_of
+from batchyard.jobs.output.exec_command import exec_in_job
 from batchyard.jobs.output.logs import JobLog
 from batchyard.jobs.status.handle import JobGoneError, JobHandle
 from batchyard.jobs.status.job_status import JobState, JobStatus
@@ -11,7 +13,9 @@ from batchyard.jobs.status.waiting import wait_for
 from batchyard.jobs.why.diagnosis import explain
 from batchyard.jobs.why.explanations import Explanation
 from batchyard.kube.api import ApiError, Object
+from batchyard.kube.channels import Channel
 from batchyard.kube.outages import patiently
+from batchyard.kube.pod_exec import Input
 from batchyard.kube.waiting import wait_until
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard_jobs.errors import BatchyardError
@@ -53,6 +57,26 @@ class Job(JobHandle):
     def monitor(self, arguments: Sequence[str] = (), *, index: int | None = None) -> Iterator[str]:
         """The lines of its device's monitor, such as nvidia-smi. Raises if that fails."""
         return monitor_of(self, arguments, index=index).lines()
+
+    def exec(
+        self,
+        command: Sequence[str],
+        *,
+        input: bytes | None = None,
+        index: int | None = None,
+        container: str | None = None,
+    ) -> CompletedProcess[bytes]:
+        """Runs a command in one of its pods, and returns once that has ended."""
+        output = {Channel.STDOUT: bytearray(), Channel.STDERR: bytearray()}
+        status = exec_in_job(
+            self,
+            command,
+            lambda channel, data: output[channel].extend(data),
+            index=index,
+            container=container,
+            stdin=None if input is None else Input([input]),
+        )
+        return CompletedProcess(list(command), status, *map(bytes, output.values()))
 
     def cancel(self, *, wait: bool = True) -> None:
         """Delete it, if it is still there. With `wait`, return once its pods are gone."""

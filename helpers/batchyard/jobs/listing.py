@@ -7,7 +7,7 @@ from batchyard.jobs.job import Job
 from batchyard.jobs.kinds import KINDS
 from batchyard.jobs.names import check_job_name
 from batchyard.jobs.status.job_status import JobStatus, job_status, oldest_first
-from batchyard.jobs.status.parts import JOBS, PartsByJob
+from batchyard.jobs.status.parts import JOBS, OneJob, PartsByJob
 from batchyard.kube.api import ApiError
 from batchyard.teams.team import Team
 from batchyard_jobs.errors import InputError
@@ -15,22 +15,29 @@ from batchyard_jobs.errors import InputError
 _Result = TypeVar("_Result")
 
 
-def find_job(name: str, teams: list[Team]) -> Job:
+def jobs_named(name: str, teams: list[Team]) -> list[Job]:
     check_job_name(name)
 
     def named_in(team: Team) -> list[Job]:
         return [
             Job(team, name, body["metadata"]["uid"], kind)
-            for kind in KINDS
-            for body in team.api.items(
-                kind.path(team.namespace), fieldSelector=f"metadata.name={name}"
-            )
+            for collection, kind in JOBS.items()
+            for body in collection.bodies(team, OneJob(name, "", kind))
         ]
 
-    found = [job for _, jobs in _where_allowed(teams, named_in) for job in jobs]
+    return [job for _, jobs in _where_allowed(teams, named_in) for job in jobs]
+
+
+def find_job(name: str, teams: list[Team]) -> Job:
+    found = jobs_named(name, teams)
     if not found:
         owner = f"{teams[0].name} has" if len(teams) == 1 else "There is"
         raise InputError(f"{owner} no job named {name}.", hint="`batchyard jobs` lists them.")
+    if len(found) > 1 and len({job.team.name for job in found}) == 1:
+        raise InputError(
+            f"{name} names a {' and a '.join(job.kind.KIND for job in found)}.",
+            hint="Delete one of them with kubectl.",
+        )
     if len(found) > 1:
         raise InputError(
             f"These teams each have a job named {name}: {', '.join(j.team.name for j in found)}.",

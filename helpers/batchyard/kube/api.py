@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -14,6 +14,8 @@ from batchyard.kube.lines import lines_of
 from batchyard_jobs.errors import BatchyardError
 
 Object = dict[str, Any]
+# Is given the function that sends a message.
+OnOpen = Callable[[Callable[[bytes], object]], None]
 
 KUEUE_VERSION = "kueue.x-k8s.io/v1beta2"
 DRA_VERSION = "resource.k8s.io/v1"
@@ -160,7 +162,9 @@ class Api:
         with self._response("GET", path, query, None, "application/json", idle_seconds) as response:
             yield from response.stream()
 
-    def channels(self, path: str, query: Sequence[tuple[str, str]]) -> Iterator[tuple[int, bytes]]:
+    def channels(
+        self, path: str, query: Sequence[tuple[str, str]], on_open: OnOpen | None = None
+    ) -> Iterator[tuple[int, bytes]]:
         """A WebSocket's messages as they arrive, each with the number of its channel."""
         from websocket import WebSocketBadStatusException, WebSocketException
 
@@ -173,7 +177,7 @@ class Api:
             )
             url += f"?{urlencode(query, errors='surrogateescape')}"
             try:
-                messages = read_messages(url, headers, self._client.configuration)
+                messages = read_messages(url, headers, self._client.configuration, on_open)
                 yield from ((message[0], message[1:]) for message in messages if message)
                 return
             except WebSocketBadStatusException as error:

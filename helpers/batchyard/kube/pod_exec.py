@@ -1,8 +1,12 @@
-"""Running a command in a pod's container, with no standard input and no terminal."""
+"""Running a command in a pod's container."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from batchyard.kube.api import Api, Object, path_of_pod
 from batchyard.kube.channels import Channel
@@ -12,6 +16,7 @@ EXIT_CODE_CAUSE = "ExitCode"
 # runc's words and crun's. containerd gives them as the status, and CRI-O on standard error.
 _NOT_FOUND = re.compile(r"executable file (\S+ )?not found|exec: \S+ stat \S+ no such file")
 _KEPT_ERROR_BYTES = 1000
+_MESSAGE_BYTES = 32_000
 
 
 class ProgramMissingError(BatchyardError):
@@ -29,14 +34,43 @@ class CommandFailedError(BatchyardError):
         self.exit_code = exit_code
 
 
+@dataclass(frozen=True)
+class Input:
+    chunks: Iterable[bytes]
+    # With a terminal: its columns and lines, at first and after each change.
+    sizes: Iterable[tuple[int, int]] | None = None
+
+    def start_sending(self, send: Callable[[bytes], object]) -> None:
+        def keep_sending(messages: Iterable[bytes]) -> None:
+            # The command may end before it has read everything.
+            with suppress(Exception):
+                for message in messages:
+                    send(message)
+
+        for messages in (self._typed(), self._resized()):
+            threading.Thread(target=partial(keep_sending, messages), daemon=True).start()
+
+    def _typed(self) -> Iterator[bytes]:
+        for chunk in self.chunks:
+            for start in range(0, len(chunk), _MESSAGE_BYTES):
+                yield bytes([Channel.STDIN]) + chunk[start : start + _MESSAGE_BYTES]
+        yield bytes([Channel.CLOSE, Channel.STDIN])
+
+    def _resized(self) -> Iterator[bytes]:
+        for width, height in self.sizes or ():
+            yield bytes([Channel.RESIZE]) + json.dumps({"Width": width, "Height": height}).encode()
+
+
 def run_in_container(
-    api: Api, pod: Object, container: str, command: Sequence[str]
+    api: Api, pod: Object, container: str, command: Sequence[str], stdin: Input | None = None
 ) -> Iterator[tuple[Channel, bytes]]:
     """Its output as it comes. Raises at the end unless the command has succeeded."""
-    query = [("container", container), ("stdout", "true"), ("stderr", "true")]
+    streams = ["stdout", "tty" if stdin and stdin.sizes is not None else "stderr"]
+    query = [("container", container), *((it, "true") for it in streams + ["stdin"] * bool(stdin))]
     query += [("command", word) for word in command]
     status = errors = b""
-    for channel, data in api.channels(f"{path_of_pod(pod)}/exec", query):
+    on_open = stdin.start_sending if stdin else None
+    for channel, data in api.channels(f"{path_of_pod(pod)}/exec", query, on_open):
         if channel == Channel.STATUS:
             status += data
         elif data and channel in (Channel.STDOUT, Channel.STDERR):

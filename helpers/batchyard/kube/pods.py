@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from batchyard.kube.api import Object, condition_of, has_condition
 from batchyard.kube.resources import is_device, quantity
 
-_INDEX = "batch.kubernetes.io/job-completion-index"
+INDEX_ANNOTATION = "batch.kubernetes.io/job-completion-index"
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,22 @@ class Trouble:
 
 
 def index_of(pod: Object) -> int | None:
-    index = pod["metadata"].get("annotations", {}).get(_INDEX, "")
+    index = pod["metadata"].get("annotations", {}).get(INDEX_ANNOTATION, "")
     return int(index) if index.isdecimal() else None
 
 
 def containers_of(pod_spec: Object) -> list[Object]:
     """Its init containers come last."""
     return [*pod_spec["containers"], *pod_spec.get("initContainers", [])]
+
+
+def literal(text: str) -> str:
+    """For a command or a variable. Kubernetes would expand $(NAME), and shorten $$."""
+    return text.replace("$", "$$")
+
+
+def is_sidecar(init_container: Object) -> bool:
+    return init_container.get("restartPolicy") == "Always"
 
 
 def devices_of(container: Object) -> dict[str, int]:
@@ -69,9 +78,10 @@ def failures(pods: list[Object]) -> Iterator[Trouble]:
     for pod in failed_pods(pods):
         if message := pod["status"].get("message"):
             yield Trouble(pod["status"].get("reason", ""), message)
+        sidecars = [it["name"] for it in pod["spec"].get("initContainers", []) if is_sidecar(it)]
         for container in _container_statuses(pod):
             ending = container["state"].get("terminated", {})
-            if code := ending.get("exitCode"):
+            if (code := ending.get("exitCode")) and container["name"] not in sidecars:
                 reason = ending.get("reason", "")
                 cause = "ran out of memory" if reason == "OOMKilled" else "exited"
                 plain = f"Container {container['name']} {cause} with status {code}."

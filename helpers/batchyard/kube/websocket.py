@@ -1,11 +1,12 @@
-"""Reading a WebSocket of the API server's, with the client that `kubernetes.stream` is built on.
+"""A WebSocket of the API server's, with the client that `kubernetes.stream` is built on.
 
 `kubernetes.stream` itself has no timeout for connecting, and sends loopback through $https_proxy.
 """
 
 import ssl
-from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -16,9 +17,15 @@ from batchyard.kube.channels import CHANNEL_PROTOCOLS
 _OPEN_SECONDS = 60
 # So that a load balancer does not take a silent command for an idle connection.
 _PING_SECONDS = 20
+_LOST = (OSError, websocket.WebSocketConnectionClosedException)
 
 
-def read_messages(url: str, headers: Mapping[str, str], settings: Any) -> Iterator[bytes]:
+def read_messages(
+    url: str,
+    headers: Mapping[str, str],
+    settings: Any,
+    on_open: Callable[[Callable[[bytes], object]], None] | None = None,
+) -> Iterator[bytes]:
     """Until the connection ends. `settings` is the Kubernetes client's configuration."""
     proxy = urlsplit(settings.proxy or "")
     connection = websocket.create_connection(
@@ -35,16 +42,27 @@ def read_messages(url: str, headers: Mapping[str, str], settings: Any) -> Iterat
         http_proxy_port=proxy.port or 80,
         http_proxy_auth=proxy.username and (unquote(proxy.username), unquote(proxy.password or "")),
     )
-    connection.settimeout(_PING_SECONDS)
-    with closing(connection), suppress(OSError, websocket.WebSocketConnectionClosedException):
-        while connection.connected:
-            try:
-                opcode, message = connection.recv_data()
-            except websocket.WebSocketTimeoutException:
-                connection.ping()
-                continue
-            if opcode != websocket.ABNF.OPCODE_CLOSE:
-                yield message
+    # A command may leave its input unread for any length of time.
+    connection.settimeout(None)
+    has_ended = threading.Event()
+    threading.Thread(target=_keep_alive, args=[connection, has_ended], daemon=True).start()
+    if on_open:
+        on_open(connection.send_binary)
+    try:
+        with suppress(*_LOST):
+            while (received := connection.recv_data())[0] != websocket.ABNF.OPCODE_CLOSE:
+                yield received[1]
+    finally:
+        has_ended.set()
+        with suppress(OSError):
+            connection.abort()
+        connection.shutdown()
+
+
+def _keep_alive(connection: websocket.WebSocket, has_ended: threading.Event) -> None:
+    with suppress(*_LOST):
+        while not has_ended.wait(_PING_SECONDS):
+            connection.ping()
 
 
 def _tls(settings: Any) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class Daemons:
         self.scheduler = Daemon("kube-scheduler", layout)
         # It has nothing to save, and ignores SIGTERM while it starts.
         self.kueue = Daemon("kueue", layout, grace_seconds=3)
+        self.jobset = Daemon("jobset", layout, grace_seconds=3)
         self.start_reporter = Daemon("start-reporter", layout)
         self.node = Daemon("node", layout)
         self.supervisor = Daemon("supervisor", layout)
@@ -36,6 +37,7 @@ class Daemons:
             self.controller_manager,
             self.scheduler,
             self.kueue,
+            self.jobset,
             self.start_reporter,
             self.node,
             self.supervisor,

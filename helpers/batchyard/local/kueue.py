@@ -1,20 +1,18 @@
 """Installing Kueue, and running its controller as a process beside the API server."""
 
 import base64
-import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import yaml
 
-from batchyard.kube.api import KUEUE_VERSION, Api, ApiError, Object, has_condition, path_of
+from batchyard.kube.api import KUEUE_VERSION, Api, ApiError, Object, path_of
 from batchyard.kube.outages import patiently
-from batchyard.kube.waiting import wait_until
 from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
-from batchyard.local.layout import LOOPBACK
+from batchyard.local.definitions import install, objects_for_a_process
+from batchyard.local.layout import LOOPBACK, Layout
 from batchyard.local.processes import Launch
 from batchyard.programs.catalogue import KUEUE, KUEUE_MANIFESTS
 from batchyard_jobs.store.atomic import write_atomically
@@ -26,8 +24,6 @@ _CERTIFICATE_SECRET = path_of("v1", "secrets", _NAMESPACE, "kueue-webhook-server
 _CLUSTER_QUEUES = path_of(KUEUE_VERSION, "clusterqueues")
 _HELD = "batchyard/held-by-local-up"
 _DROPPED_GATE = "DynamicResourceAllocation"
-# These serve only a controller that runs in a pod.
-_LEFT_OUT = ("Deployment", "APIService", "ConfigMap", "Service")
 
 
 def start_kueue(startup: Startup, api: Api, configuration: Object, *, on_hold: bool) -> None:
@@ -47,10 +43,15 @@ def start_kueue(startup: Startup, api: Api, configuration: Object, *, on_hold: b
         if on_hold:
             _hold_queues(api)
         frameworks = configuration["integrations"]["frameworks"]
-        _install(api, list(_local_objects(startup.programs[KUEUE_MANIFESTS], port, frameworks)))
+        install(api, list(_local_objects(startup.programs[KUEUE_MANIFESTS], port, frameworks)))
         write_atomically(settings_file, settings)
     daemon.ensure(launch)
     daemon.wait_until_ready(lambda: _mount_certificate(api, certificates) and _webhook_answers(api))
+
+
+def manages(framework: str, layout: Layout) -> bool:
+    settings = yaml.safe_load((layout.kueue / "configuration.yaml").read_bytes())
+    return framework in settings["integrations"]["frameworks"]
 
 
 def release_queues(api: Api) -> None:
@@ -96,10 +97,7 @@ def _local_configuration(shared: Object, port: int, certificates: Path) -> Objec
 
 
 def _local_objects(manifests: Path, port: int, frameworks: list[str]) -> Iterator[Object]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    for body in yaml.load_all(manifests.read_bytes(), loader):
-        if not body or body["kind"] in _LEFT_OUT:
-            continue
+    for body in objects_for_a_process(manifests):
         if "webhooks" in body:
             body["webhooks"] = [hook for hook in body["webhooks"] if _is_served(hook, frameworks)]
         conversion = body.get("spec", {}).get("conversion", {}).get("webhook")
@@ -119,25 +117,6 @@ def _is_served(hook: Object, frameworks: list[str]) -> bool:
     if KUEUE_VERSION.split("/")[0] in hook["rules"][0]["apiGroups"]:
         return True
     return any(hook["name"][1:] == f"{name.split('/')[-1]}.kb.io" for name in frameworks)
-
-
-def _install(api: Api, objects: list[Object]) -> None:
-    unserved = _unserved_kinds(api)
-    for body in objects:
-        if body["kind"] == "Namespace":
-            api.apply(body)
-        # An API server that was killed while it set a kind up goes on only when that changes.
-        elif body["metadata"]["name"] in unserved:
-            body["metadata"].setdefault("annotations", {})["batchyard/retried"] = str(time.time())
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(api.apply, objects))
-    # Kueue exits if its kinds are not served when it starts, and its log then says so.
-    wait_until(lambda: not _unserved_kinds(api), seconds=30)
-
-
-def _unserved_kinds(api: Api) -> set[str]:
-    definitions = api.items(path_of("apiextensions.k8s.io/v1", "customresourcedefinitions"))
-    return {it["metadata"]["name"] for it in definitions if not has_condition(it, "Established")}
 
 
 def _mount_certificate(api: Api, folder: Path) -> bool:

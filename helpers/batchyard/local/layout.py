@@ -16,6 +16,14 @@ STAND_IN_IMAGE = "localhost/batchyard/stand-in:v1"
 class Layout:
     home: Path = field(default_factory=home_folder)
 
+    @classmethod
+    def around(cls, kubeconfig: Path) -> "Layout | None":
+        """The platform that wrote this kubeconfig, whatever BATCHYARD_HOME says."""
+        for layout in map(cls, kubeconfig.parents):
+            if kubeconfig.is_relative_to(layout.private) and layout.pki.is_dir():
+                return layout
+        return None
+
     @property
     def stores(self) -> Path:
         return self.home / STORES
@@ -54,6 +62,10 @@ class Layout:
     @property
     def pods(self) -> Path:
         return self.private / "pods"
+
+    @property
+    def jobset(self) -> Path:
+        return self.private / "jobset"
 
     @property
     def terraform(self) -> Path:

@@ -16,26 +16,34 @@ from batchyard.kube.api import (
     path_of_object,
 )
 from batchyard.local.components import Startup
+from batchyard.local.installer import write_installer
 from batchyard.local.node_objects import STAND_IN_LABEL, node_objects
 from batchyard.local.ports import listens
 from batchyard.local.processes import Launch
+from batchyard.programs.catalogue import BUBBLEWRAP
 from batchyard.teams.quotas import nominal_quota
 from batchyard_jobs.store.atomic import write_atomically
 
 _NODES = path_of("v1", "nodes")
 _PODS = path_of("v1", "pods")
 _USER = "batchyard:node"
+_AGENT_ROLES = {
+    "batchyard-node": "system:node",
+    "batchyard-node-volumes": "system:persistent-volume-provisioner",
+}
 
 
 def start_nodes(startup: Startup, api: Api, accelerator_flavors: list[Object]) -> None:
     """`accelerator_flavors` has the whole catalogue's, as one with no quota may have nodes too."""
     daemon = startup.daemons.node
     port = startup.port_for(daemon)
-    api.apply(_AGENT_RIGHTS)
+    for name, role in _AGENT_ROLES.items():
+        api.apply(_binding(name, role))
     live = api.items(path_of(KUEUE_VERSION, "resourceflavors"))
     flavors = {flavor["metadata"]["name"]: flavor for flavor in (*live, *accelerator_flavors)}
     _register(api, list(flavors.values()), port)
     python = _write_python_launcher(startup.layout.pod_programs)
+    write_installer(startup.layout.pod_programs)
     kubeconfig = startup.kubeconfig_for(daemon.name, user=_USER)
     daemon.ensure(
         Launch(
@@ -49,6 +57,7 @@ def start_nodes(startup: Startup, api: Api, accelerator_flavors: list[Object]) -
                 f"--client-ca={startup.authority.certificate}",
                 f"--pods={startup.layout.pods}",
                 f"--path={_pod_path(python)}",
+                f"--bubblewrap={startup.programs.get(BUBBLEWRAP, '')}",
             ],
             settings=kubeconfig.read_text(),
         )
@@ -60,13 +69,14 @@ def stand_in_nodes(api: Api) -> list[Object]:
     return api.items(_NODES, labelSelector=STAND_IN_LABEL)
 
 
-_AGENT_RIGHTS = {
-    "apiVersion": "rbac.authorization.k8s.io/v1",
-    "kind": "ClusterRoleBinding",
-    "metadata": {"name": "batchyard-node"},
-    "roleRef": {"kind": "ClusterRole", "name": "system:node"},
-    "subjects": [{"kind": "User", "name": _USER}],
-}
+def _binding(name: str, role: str) -> Object:
+    return {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": name},
+        "roleRef": {"kind": "ClusterRole", "name": role},
+        "subjects": [{"kind": "User", "name": _USER}],
+    }
 
 
 def _register(api: Api, flavors: list[Object], port: int) -> None:

@@ -1,13 +1,14 @@
 """Bringing the local platform up and down."""
 
 import shutil
+import sys
 from contextlib import AbstractContextManager, ExitStack
 
 from batchyard.blueprint.tree import Blueprint
 from batchyard.datasets.samples import stage_samples
 from batchyard.files.locking import exclusive
 from batchyard.files.privacy import keep_private
-from batchyard.kube.api import KUEUE_VERSION, Api, path_of
+from batchyard.kube.api import KUEUE_VERSION, Api, Object, path_of
 from batchyard.local.components import Daemons, Startup
 from batchyard.local.control_plane import (
     start_api_server,
@@ -15,7 +16,8 @@ from batchyard.local.control_plane import (
     start_scheduler,
 )
 from batchyard.local.credentials import Authority
-from batchyard.local.kueue import release_queues, start_kueue
+from batchyard.local.jobset import FRAMEWORK, start_job_sets, takes_job_sets
+from batchyard.local.kueue import manages, release_queues, start_kueue
 from batchyard.local.layout import Layout
 from batchyard.local.nodes import start_nodes
 from batchyard.local.origin import blueprint_to_apply, refuse_losses
@@ -32,6 +34,7 @@ from batchyard.terraform.mirror import TERRAFORM_PROGRAMS
 from batchyard_jobs.errors import InputError
 
 _USER_PROGRAMS = (catalogue.KUBECTL, catalogue.TERRAFORM, catalogue.ENVSUBST)
+_JOB_SET_PROGRAMS = (catalogue.JOBSET_MANIFESTS, catalogue.JOBSET)
 
 
 def bring_up(
@@ -47,7 +50,7 @@ def bring_up(
     """
     _make_private_folder(layout)
     keep_private(layout.stores, home=layout.home)
-    programs = fetch_programs(progress=progress)
+    programs = fetch_programs(job_sets=State.load(layout).has_job_sets, progress=progress)
     with _turn(layout, progress):
         daemons = Daemons(layout)
         startup = Startup(layout, State.load(layout), daemons, Authority(layout), programs)
@@ -68,6 +71,8 @@ def bring_up(
                         refuse_losses(tenancy.plan, api, startup.state, tenancy.source)
                     configuration = tenancy.kueue_configuration(progress)
                 with progress.step(f"{starting} Kueue"):
+                    if startup.state.has_job_sets:
+                        start_job_sets(startup, api)
                     start_kueue(startup, api, configuration, on_hold=bool(tenancy.plan.changes))
                     start_controller_manager(startup)
                     start_reporter(startup, api, configuration)
@@ -87,6 +92,30 @@ def bring_up(
             raise
 
 
+def enable_job_sets(layout: Layout, *, progress: Progress = SILENT) -> None:
+    """Adds JobSet's controller to a platform that is up. Running jobs go on."""
+    if State.load(layout).has_job_sets:
+        return
+    if not manages(FRAMEWORK, layout):
+        raise InputError(
+            "The platform's stage 3 is from an earlier release, which has no JobSets.",
+            hint="CHANGELOG.md says how to renew it.",
+        )
+    programs = fetch_programs(job_sets=True, progress=progress)
+    with _turn(layout, progress), progress.step("Starting JobSet's controller"):
+        daemons, state = Daemons(layout), State.load(layout)
+        if state.has_job_sets:
+            return
+        api = Api(str(layout.admin_kubeconfig))
+        start_job_sets(Startup(layout, state, daemons, Authority(layout), programs), api)
+        daemons.kueue.restart()
+        daemons.controller_manager.restart()
+        daemons.kueue.wait_until_ready(lambda: takes_job_sets(api))
+        _wait_for_quotas(daemons, api, "count/jobsets.jobset.x-k8s.io")
+        state.has_job_sets = True
+        state.save(layout)
+
+
 def bring_down(layout: Layout, *, progress: Progress = SILENT) -> bool:
     """Stop every process, pods too, and keep the state. Tells whether anything was running."""
     if not layout.private.is_dir():
@@ -100,7 +129,7 @@ def bring_down(layout: Layout, *, progress: Progress = SILENT) -> bool:
         return True
 
 
-def fetch_programs(*, progress: Progress = SILENT) -> Programs:
+def fetch_programs(*, job_sets: bool = False, progress: Progress = SILENT) -> Programs:
     """All that `bring_up` needs. After this, it works with no network."""
     needed = [
         catalogue.ETCD,
@@ -110,8 +139,10 @@ def fetch_programs(*, progress: Progress = SILENT) -> Programs:
         catalogue.KUBECTL,
         *([] if _system_has_envsubst() else [catalogue.ENVSUBST]),
         *TERRAFORM_PROGRAMS,
+        *([catalogue.BUBBLEWRAP] if sys.platform == "linux" else []),
         catalogue.KUEUE_MANIFESTS,
         catalogue.KUEUE,
+        *(_JOB_SET_PROGRAMS if job_sets else []),
     ]
     return ProgramCache(progress=progress).ensure(needed)
 
@@ -182,13 +213,20 @@ def _wait_for_queues(daemons: Daemons, api: Api) -> None:
     # The controller manager fills this role, and a team can do nothing until it has.
     admin_role = path_of("rbac.authorization.k8s.io/v1", "clusterroles", name="admin")
     daemons.controller_manager.wait_until_ready(lambda: api.get(admin_role).get("rules"))
-    # Until it has counted a new quota's use, the API server refuses what that quota covers.
-    quotas = path_of("v1", "resourcequotas")
-    daemons.controller_manager.wait_until_ready(
-        lambda: all(quota.get("status", {}).get("used") for quota in api.items(quotas))
-    )
+    _wait_for_quotas(daemons, api)
     daemons.start_reporter.wait_until_ready(lambda: True)
     daemons.scheduler.wait_until_ready(lambda: True)
+
+
+def _wait_for_quotas(daemons: Daemons, api: Api, *kinds: str) -> None:
+    """Until a new quota's use has been counted, the API server refuses what that quota covers."""
+
+    def is_counted(quota: Object) -> bool:
+        used = quota.get("status", {}).get("used", {})
+        return bool(used) and all(it in used for it in kinds if it in quota["spec"]["hard"])
+
+    quotas = path_of("v1", "resourcequotas")
+    daemons.controller_manager.wait_until_ready(lambda: all(map(is_counted, api.items(quotas))))
 
 
 def _start_supervisor(layout: Layout, daemons: Daemons) -> None:

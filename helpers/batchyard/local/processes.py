@@ -109,6 +109,11 @@ class Daemon:
             )
             self._write_record(self._child.pid, launch)
 
+    def restart(self) -> None:
+        if launch := self._recorded("launch"):
+            self.stop()
+            self.ensure(Launch(**launch))
+
     def wait_until_ready(self, is_ready: Callable[[], object]) -> None:
         in_time = wait_until(lambda: not self.is_running or is_ready(), seconds=_START_SECONDS)
         if in_time and self.is_running:

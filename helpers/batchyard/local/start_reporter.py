@@ -20,14 +20,16 @@ def start_reporter(startup: Startup, api: Api, configuration: Object) -> None:
         api.apply(body)
     user = "system:serviceaccount:{namespace}:{name}".format(**identity["account"]["metadata"])
     script = module / "start_reporter.py"
+    source = "".join(file.read_text() for file in sorted(module.glob("*.py")))
     timeout = configuration.get("waitForPodsReady", {}).get("timeout", _DEFAULT_TIMEOUT)
     command = [
         sys.executable,
-        "-I",
+        # It imports the files beside it, and leaves nothing there.
+        "-EsB",
         str(script),
         f"--timeout={timeout}",
         f"--server={api.server}",
         f"--authority={startup.authority.certificate}",
         f"--certificate={startup.authority.client(user)}",
     ]
-    startup.daemons.start_reporter.ensure(Launch(command, settings=script.read_text()))
+    startup.daemons.start_reporter.ensure(Launch(command, settings=source))

@@ -21,6 +21,8 @@ class State:
     is_packaged: bool = False
     # Terraform's `teams` output.
     teams: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Whether JobSet's controller is part of the platform, as it is from the first need on.
+    has_job_sets: bool = False
 
     @classmethod
     def load(cls, layout: Layout) -> "State":
@@ -31,7 +33,13 @@ class State:
         document = Store(layout.private).read_document(_FILE, format_version=FORMAT_VERSION)
         blueprint = document["blueprint"]
         is_packaged = document.get("is_packaged", bool(blueprint) and _is_of_a_release(blueprint))
-        return cls(document["ports"], blueprint, is_packaged, document["teams"])
+        return cls(
+            document["ports"],
+            blueprint,
+            is_packaged,
+            document["teams"],
+            document.get("has_job_sets", False),
+        )
 
     def save(self, layout: Layout) -> None:
         Store(layout.private).write_document(_FILE, asdict(self), format_version=FORMAT_VERSION)

@@ -36,6 +36,7 @@ def platform_status(layout: Layout) -> dict[str, Any]:
             "log": str(daemon.log),
         }
         for daemon in daemons.in_start_order
+        if state.has_job_sets or daemon is not daemons.jobset
     ]
     running = [component["running"] for component in components]
     serves = daemons.serve_the_api

@@ -12,13 +12,13 @@ from filelock import FileLock, Timeout
 from batchyard.files.folders import cache_folder
 from batchyard.files.locking import exclusive
 from batchyard.programs.catalogue import (
+    CHARTS,
     GO,
     GO_TOOLS,
+    JOBSET,
     KUBECTL,
     KUEUE,
-    KUEUE_CHART,
-    KUEUE_MANIFESTS,
-    KUEUE_SOURCE,
+    MANIFESTS,
     PROGRAMS,
     GoTool,
     Package,
@@ -44,9 +44,8 @@ class ProgramCache:
         missing = list(dict.fromkeys(p.package for p, path in paths.items() if not path.exists()))
         self._remove_abandoned_scratch()
         if missing:
-            duration = (
-                "about 4 minutes on 2 cores" if KUEUE.package in missing else "a minute or so"
-            )
+            is_long = {KUEUE.package, JOBSET.package} & {*missing}
+            duration = "about 4 minutes on 2 cores" if is_long else "a minute or so"
             self._progress.note(f"Fetching programs into {self._folder}, once: {duration}.")
             with self._scratch() as scratch:
                 for package in missing:
@@ -81,17 +80,17 @@ class ProgramCache:
             build = self._go_build(GO_TOOLS[program], package, scratch)
             with self._progress.step(f"Building {package} from source, the longest step"):
                 build.compile(staging / program.path)
-        elif package == KUEUE_MANIFESTS.package:
-            build = self._go_build(KUEUE_SOURCE, package, scratch)
+        elif package in MANIFESTS:
+            build = self._go_build(MANIFESTS[package], package, scratch)
             if not _supplied(KUBECTL):
                 self._fetch(KUBECTL.package, scratch)
             kubectl = _supplied(KUBECTL) or self._cached(KUBECTL)
             with self._progress.step(f"Rendering {package}"):
-                render_manifests(build.source(), kubectl, staging / KUEUE_MANIFESTS.path)
-        elif package == KUEUE_CHART.package:
-            build = self._go_build(KUEUE_SOURCE, package, scratch)
+                render_manifests(package, build.source(), kubectl, staging / "manifests.yaml")
+        elif package in CHARTS:
+            build = self._go_build(CHARTS[package], package, scratch)
             with self._progress.step(f"Packing {package}"):
-                pack_chart(build.source(), staging / KUEUE_CHART.path)
+                pack_chart(build.source(), package.name.removesuffix("-chart"), staging)
         else:
             self._download(package, staging, scratch)
 

@@ -66,6 +66,8 @@ def _provider(address: str, version: str) -> Provider:
 _HERE = Path(__file__).parent
 _FAKE_GCS_MODULE = "github.com/fsouza/fake-gcs-server"
 KUEUE_SOURCE = GoTool("sigs.k8s.io/kueue", "sigs.k8s.io/kueue/cmd/kueue", _HERE / "kueue_module")
+# In Kueue's module, which pins the JobSet that Kueue itself is built with.
+JOBSET_SOURCE = GoTool("sigs.k8s.io/jobset", "sigs.k8s.io/jobset", KUEUE_SOURCE.pins)
 _FAKE_GCS_SOURCE = GoTool(_FAKE_GCS_MODULE, _FAKE_GCS_MODULE, _HERE / "fake_gcs_server_module")
 _KUBERNETES_SERVER = Package("kubernetes-server", "1.34.3")
 
@@ -84,6 +86,14 @@ KUEUE_MANIFESTS = Program(
     "manifests.yaml",
     executable=False,
 )
+JOBSET = _from_bin("jobset", Package("jobset", JOBSET_SOURCE.version))
+JOBSET_MANIFESTS = Program(
+    "jobset-manifests",
+    Package("jobset-manifests", JOBSET.package.version),
+    "manifests.yaml",
+    executable=False,
+)
+BUBBLEWRAP = _from_bin("bwrap", Package("bubblewrap", "0.11.1"))
 PROVIDERS = (
     _provider("hashicorp/kubernetes", "3.1.0"),
     _provider("alekc/kubectl", "2.1.3"),
@@ -97,13 +107,18 @@ FAKE_GCS_SERVER = _from_bin("fake-gcs-server", Package("fake-gcs-server", _FAKE_
 KUEUE_CHART = Program(
     "kueue-chart", Package("kueue-chart", KUEUE.package.version), "kueue.tgz", executable=False
 )
+JOBSET_CHART = Program(
+    "jobset-chart", Package("jobset-chart", JOBSET.package.version), "jobset.tgz", executable=False
+)
 MONGOD = _from_bin("mongod", Package("mongodb", "8.0.23"))
 NODE = _from_bin("node", Package("nodejs", "22.22.3"))
 SHELLCHECK = _from_bin("shellcheck", Package("shellcheck", "0.11.0"))
 TFLINT = _from_bin("tflint", Package("tflint", "0.62.1"))
 TOFU = _from_bin("tofu", Package("opentofu", "1.11.5"))
 
-GO_TOOLS = {KUEUE: KUEUE_SOURCE, FAKE_GCS_SERVER: _FAKE_GCS_SOURCE}
+GO_TOOLS = {KUEUE: KUEUE_SOURCE, JOBSET: JOBSET_SOURCE, FAKE_GCS_SERVER: _FAKE_GCS_SOURCE}
+MANIFESTS = {KUEUE_MANIFESTS.package: KUEUE_SOURCE, JOBSET_MANIFESTS.package: JOBSET_SOURCE}
+CHARTS = {KUEUE_CHART.package: KUEUE_SOURCE, JOBSET_CHART.package: JOBSET_SOURCE}
 
 PROGRAMS = (
     ETCD,
@@ -116,9 +131,13 @@ PROGRAMS = (
     GO,
     KUEUE,
     KUEUE_MANIFESTS,
+    JOBSET,
+    JOBSET_MANIFESTS,
+    BUBBLEWRAP,
     *(provider.program for provider in ALL_PROVIDERS),
     FAKE_GCS_SERVER,
     KUEUE_CHART,
+    JOBSET_CHART,
     MONGOD,
     NODE,
     SHELLCHECK,

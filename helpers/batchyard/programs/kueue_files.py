@@ -1,15 +1,15 @@
-"""The manifests and the Helm chart in Kueue's Go module."""
+"""The manifests and Helm charts in the Go modules of Kueue and JobSet."""
 
 import subprocess
 import tarfile
 from pathlib import Path
 
-from batchyard.programs.catalogue import KUEUE_MANIFESTS
+from batchyard.programs.catalogue import Package
 from batchyard.programs.errors import FetchError
 from batchyard.programs.go_build import last_lines
 
 
-def render_manifests(module: Path, kubectl: Path, output: Path) -> None:
+def render_manifests(package: Package, module: Path, kubectl: Path, output: Path) -> None:
     rendering = subprocess.run(
         [kubectl, "kustomize", module / "config" / "default", "--output", output],
         capture_output=True,
@@ -17,9 +17,9 @@ def render_manifests(module: Path, kubectl: Path, output: Path) -> None:
     )
     if rendering.returncode:
         cause = last_lines(rendering.stderr)
-        raise FetchError(KUEUE_MANIFESTS.package, cause, advice=f"Check that {kubectl} works.")
+        raise FetchError(package, cause, advice=f"Check that {kubectl} works.")
 
 
-def pack_chart(module: Path, output: Path) -> None:
-    with tarfile.open(output, "w:gz") as archive:
-        archive.add(module / "charts" / "kueue", "kueue")
+def pack_chart(module: Path, name: str, folder: Path) -> None:
+    with tarfile.open(folder / f"{name}.tgz", "w:gz") as archive:
+        archive.add(module / "charts" / name, name)

@@ -18,3 +18,12 @@ def p_value(p: float) -> str:
 
 def verdict(p: float) -> str:
     return "rejected at 5%" if p < 0.05 else "not rejected"
+
+
+def spelled_size(size: float) -> str:
+    if size < 1024:
+        return f"{size:.0f} B"
+    for unit in ("KiB", "MiB", "GiB"):
+        if (size := size / 1024) < 1024 or unit == "GiB":
+            break
+    return f"{size:,.1f} {unit}"

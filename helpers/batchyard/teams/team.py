@@ -19,6 +19,12 @@ JOB_SERVICE_ACCOUNT = "batchyard-job"
 IMAGE_VARIABLE = "BATCHYARD_IMAGE"
 TEAM_PRICES = "prices"
 PRICES_VARIABLE = "BATCHYARD_PRICES"
+# The CSI driver that mounts the team's buckets, where the cluster has one.
+MOUNT_DRIVER_VARIABLE = "BATCHYARD_MOUNT_DRIVER"
+# Where logs outlive their pods: a folder, or a project of Cloud Logging as projects/ID.
+LOGS_VARIABLE = "BATCHYARD_LOGS"
+# What batchyard itself keeps in a store, beside the team's files.
+OWN_FOLDER = ".batchyard"
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,11 @@ class Team:
         """How long the rules let a pod take to stop. 0 if the queue does not say."""
         annotations = self.cluster_queue["metadata"]["annotations"]
         return int(annotations.get("batchyard/longest-grace-seconds", 0))
+
+    @property
+    def releases_followers(self) -> bool:
+        """Whether the cluster runs the controller that starts one job after another."""
+        return "batchyard/releases-followers" in self.cluster_queue["metadata"]["annotations"]
 
     @cached_property
     def priorities(self) -> list[str]:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from batchyard.datasets.samples import SAMPLE_PRICES, sample_price_files
 from batchyard.files.privacy import keep_private
-from batchyard.jobs.submitting.request import JobRequest, job_manifest
+from batchyard.jobs.submitting.request import JobRequest
+from batchyard.jobs.submitting.request_manifest import job_manifest
 from batchyard.jobs.submitting.submission import Submission, submit_all
 from batchyard.market.history.corrections import read_corrections
 from batchyard.market.history.exchanges import RATE_TICKER

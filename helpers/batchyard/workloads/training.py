@@ -5,7 +5,8 @@ from typing import Any
 
 from batchyard.datasets.samples import sample_digits
 from batchyard.files.privacy import keep_private
-from batchyard.jobs.submitting.request import JobRequest, job_manifest
+from batchyard.jobs.submitting.request import JobRequest
+from batchyard.jobs.submitting.request_manifest import job_manifest
 from batchyard.jobs.submitting.submission import Submission, submit_all
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.teams.team import Team

@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from batchyard.cli.common.options import AsJson, Context, Env, Kubeconfig, TeamFilter, connected
+from batchyard.cli.common.options import (
+    AsJson,
+    Context,
+    Env,
+    JobName,
+    Kubeconfig,
+    TeamFilter,
+    connected,
+)
 from batchyard.cli.common.output import show_json, tell
-from batchyard.cli.jobs import JobName
 
 if TYPE_CHECKING:
     from batchyard.jobs.output.device_monitor import Monitor

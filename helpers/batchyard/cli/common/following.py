@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from batchyard.cli.common.output import Reporter, tell
+from batchyard.cli.common.output import Reporter, show, show_table, tell
 
 if TYPE_CHECKING:
     from batchyard.jobs.job import Job
@@ -28,7 +28,7 @@ def follow_output(job: "Job", output: BinaryIO) -> "JobStatus":
     from batchyard.jobs.output.logs import JobLog
     from batchyard.jobs.status.waiting import wait_for
 
-    progress, log = Reporter(), JobLog(job)
+    progress, log = Reporter(), JobLog(job, with_earlier=False)
     ending: Future[JobStatus] = Future()
 
     # Beside the log, so that a job that is cleaned up at its end is still seen to end.
@@ -49,6 +49,13 @@ def queued_result(queued: "QueuedRun") -> dict[str, Any]:
     tell(f"Its results will be in {queued.store.locate()}.")
     with _waiting_for([queued.job]) as progress:
         return queued.wait(progress=progress)
+
+
+def show_points(status: "JobStatus") -> None:
+    if status.points:
+        show()
+        rows = [(str(it.index), *it.values.values(), it.state) for it in status.points]
+        show_table([("INDEX", *status.points[0].values, "STATE"), *rows])
 
 
 def copy_lines(lines: Iterable[bytes], output: BinaryIO) -> bool:

@@ -11,6 +11,8 @@ from batchyard_jobs.errors import InputError
 if TYPE_CHECKING:
     from batchyard import Client
 
+_FLAGS = {"secrets": "secret"}
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 Kubeconfig = Annotated[
     str | None,
@@ -28,6 +30,8 @@ TeamFilter = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Limit to this team. Default: all teams you can see."),
 ]
+OwnTeam = Annotated[str, typer.Option(metavar="NAME", help="The team.", show_default=False)]
+JobName = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]
 QueueTeam = Annotated[
     str | None,
     typer.Option(
@@ -101,7 +105,7 @@ def refuse_given(why: str, *, hint: str, **options: object) -> None:
     """An option that would be ignored is an error."""
     for name, value in options.items():
         if value is not None:
-            raise InputError(f"--{name} {why}.", hint=hint)
+            raise InputError(f"--{_FLAGS.get(name, name).replace('_', '-')} {why}.", hint=hint)
 
 
 def require_team_for(**options: object) -> None:

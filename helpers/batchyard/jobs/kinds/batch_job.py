@@ -1,10 +1,12 @@
 """A batch/v1 Job."""
 
-from batchyard.jobs.kinds.job_object import Counts, JobObject
-from batchyard.kube.api import Object, condition_of, has_condition
+from batchyard.jobs.kinds.job_object import Counts, JobObject, variable_from_label
+from batchyard.kube.api import Object, has_condition
 from batchyard_jobs.errors import InputError
+from batchyard_jobs.launcher import SETUP_FAILED
 
 FEWEST_PODS = "kueue.x-k8s.io/job-min-parallelism"
+JOB_SET_LABEL = "jobset.sigs.k8s.io/jobset-uid"
 # Preemption deletes pods in a way that Kubernetes never counts. Spot loss and drains need this.
 _IGNORE_DISRUPTIONS = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}
 _BAD_INPUT = {"operator": "In", "values": [InputError.exit_status]}
@@ -15,29 +17,25 @@ _MOST_INDEXES, _MOST_FAILURES = 100_000, 10_000
 class BatchJob(JobObject):
     API_VERSION, KIND, PLURAL = "batch/v1", "Job", "jobs"
     POD_OWNER_LABEL = "batch.kubernetes.io/controller-uid"
+    POD_NAME_LABEL = "batch.kubernetes.io/job-name"
     TEMPLATE = "spec.template"
-
-    @classmethod
-    def of(cls, metadata: Object, spec: Object) -> "BatchJob":
-        return cls(
-            {"apiVersion": cls.API_VERSION, "kind": cls.KIND, "metadata": metadata, "spec": spec}
-        )
+    SELECTOR = f"!{JOB_SET_LABEL}"
 
     def prepare_for_queue(self, *, ttl: int, replace_ttl: bool) -> None:
-        self._spec["suspend"] = True
-        if replace_ttl or "ttlSecondsAfterFinished" not in self._spec:
-            self._spec["ttlSecondsAfterFinished"] = ttl
+        self.spec["suspend"] = True
+        if replace_ttl or "ttlSecondsAfterFinished" not in self.spec:
+            self.spec["ttlSecondsAfterFinished"] = ttl
         if self.pod_spec.get("restartPolicy") == "Never":
-            self._spec.setdefault("podFailurePolicy", {"rules": [_IGNORE_DISRUPTIONS]})
+            self.spec.setdefault("podFailurePolicy", {"rules": [_IGNORE_DISRUPTIONS]})
 
     def set_pods_at_once(self, fewest: int, most: int) -> None:
         """Kueue admits as many as there is quota for."""
-        self._spec["parallelism"] = most
+        self.spec["parallelism"] = most
         if fewest < most:
-            self.metadata["annotations"] = {FEWEST_PODS: str(fewest)}
+            self.annotate({FEWEST_PODS: str(fewest)})
 
     def require_index(self, index: int | None) -> None:
-        completions, is_indexed = self.counts.completions, self._spec["completionMode"] == "Indexed"
+        completions, is_indexed = self.counts.completions, self.spec["completionMode"] == "Indexed"
         if index is not None and not (is_indexed and 0 <= index < completions):
             raise InputError(
                 f"The job {self.metadata['name']} has no index {index}.",
@@ -48,7 +46,7 @@ class BatchJob(JobObject):
     def counts(self) -> Counts:
         status = self.body.get("status", {})
         return Counts(
-            completions=self._spec.get("completions") or 1,
+            completions=self.spec.get("completions") or 1,
             succeeded=status.get("succeeded", 0),
             failed=status.get("failed", 0),
             succeeded_indexes=status.get("completedIndexes", ""),
@@ -56,52 +54,42 @@ class BatchJob(JobObject):
         )
 
     @property
-    def fewest_pods(self) -> int:
-        pods: int = self._spec.get("parallelism", 1)
-        pods = min(pods, int(self._spec.get("completions", pods)))
-        return int(self.metadata.get("annotations", {}).get(FEWEST_PODS, pods))
+    def fewest_pods(self) -> list[int]:
+        pods: int = self.spec.get("parallelism", 1)
+        pods = min(pods, int(self.spec.get("completions", pods)))
+        return [int(self.annotations.get(FEWEST_PODS, pods))]
 
     @property
     def wanted_pods(self) -> int:
-        at_once: int = self._spec["parallelism"]
-        return min(at_once, int(self._spec.get("completions", at_once)) - self.counts.succeeded)
+        at_once: int = self.spec["parallelism"]
+        return min(at_once, int(self.spec.get("completions", at_once)) - self.counts.succeeded)
 
     @property
     def has_several_pods(self) -> bool:
-        return bool(max(self.counts.completions, self._spec["parallelism"]) > 1)
+        return bool(max(self.counts.completions, self.spec["parallelism"]) > 1)
 
     @property
     def has_ready_pods(self) -> bool:
         return bool(self.body.get("status", {}).get("ready"))
 
     @property
-    def is_suspended(self) -> bool:
-        return bool(self._spec.get("suspend"))
-
-    @property
     def has_succeeded(self) -> bool:
         return has_condition(self.body, "Complete")
 
-    @property
-    def failure(self) -> Object:
-        return condition_of(self.body, "Failed") if has_condition(self.body, "Failed") else {}
-
-    @property
-    def _spec(self) -> Object:
-        spec: Object = self.body["spec"]
-        return spec
-
 
 def job_name_variable(name: str) -> Object:
-    field = "metadata.labels['batch.kubernetes.io/job-name']"
-    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}}
+    return variable_from_label(name, BatchJob.POD_NAME_LABEL)
 
 
-def retry_fields(retries: int, *, indexes: int | None, as_one: bool = False) -> Object:
+def retry_fields(
+    retries: int, *, indexes: int | None, as_one: bool = False, has_setup: bool = False
+) -> Object:
     """A failed index lets the others finish, unless they are of no use without it: `as_one`."""
     is_final = as_one or indexes in (None, 1)
     bad_input = {"action": "FailJob" if is_final else "FailIndex", "onExitCodes": _BAD_INPUT}
-    fields: Object = {"podFailurePolicy": {"rules": [_IGNORE_DISRUPTIONS, bad_input]}}
+    setup = {"action": "FailJob", "onExitCodes": {"operator": "In", "values": [SETUP_FAILED]}}
+    rules = [_IGNORE_DISRUPTIONS, bad_input, *([setup] if has_setup else [])]
+    fields: Object = {"podFailurePolicy": {"rules": rules}}
     if indexes is None:
         return fields | {"backoffLimit": retries}
     if as_one or indexes > _MOST_INDEXES:

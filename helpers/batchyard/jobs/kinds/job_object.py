@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
-from batchyard.kube.api import Object, path_of
+from batchyard.kube.api import Object, condition_of, has_condition, path_of
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 PRIORITY_LABEL = "kueue.x-k8s.io/priority-class"
@@ -19,6 +19,7 @@ class Counts:
     failed: int
     succeeded_indexes: str
     failed_indexes: str
+    restarts: int = 0
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,22 @@ class JobObject(ABC):
     PLURAL: ClassVar[str]
     # The label of its pods that holds its uid.
     POD_OWNER_LABEL: ClassVar[str]
-    # The path to its pod template in a manifest.
+    # The one that holds its name.
+    POD_NAME_LABEL: ClassVar[str]
+    # The path to its pod templates in a manifest. A star stands for each item of a list.
     TEMPLATE: ClassVar[str]
+    # Leaves out of a listing those that are part of another job.
+    SELECTOR: ClassVar[str] = ""
+    # Whether a cluster may lack this kind.
+    IS_OPTIONAL: ClassVar[bool] = False
+    # Whether it only creates other jobs.
+    IS_SCHEDULE: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, metadata: Object, spec: Object) -> Self:
+        return cls(
+            {"apiVersion": cls.API_VERSION, "kind": cls.KIND, "metadata": metadata, "spec": spec}
+        )
 
     @classmethod
     def path(cls, namespace: str, *name: str) -> str:
@@ -43,12 +58,38 @@ class JobObject(ABC):
         return metadata
 
     @property
-    def pod_spec(self) -> Object:
-        template = self.body
-        for key in self.TEMPLATE.split("."):
-            template = template[key]
-        spec: Object = template["spec"]
+    def queue_metadata(self) -> Object:
+        """Where Kueue reads its queue and its priority."""
+        return self.metadata
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return dict(self.queue_metadata.get("annotations", {}))
+
+    def annotate(self, annotations: dict[str, str]) -> None:
+        self.queue_metadata.setdefault("annotations", {}).update(annotations)
+
+    @property
+    def spec(self) -> Object:
+        spec: Object = self.body["spec"]
         return spec
+
+    @property
+    def templates(self) -> list[Object]:
+        found: list[Any] = [self.body]
+        for key in self.TEMPLATE.split("."):
+            found = [it for holder in found for it in (holder if key == "*" else [holder[key]])]
+        return found
+
+    @property
+    def pod_spec(self) -> Object:
+        """Of its first kind of pod."""
+        spec: Object = self.templates[0]["spec"]
+        return spec
+
+    def label_of(self, pod: str, index: int | None) -> str:
+        """What tells this pod's lines from the others' in a log."""
+        return pod if index is None else str(index)
 
     @abstractmethod
     def prepare_for_queue(self, *, ttl: int, replace_ttl: bool) -> None:
@@ -64,8 +105,8 @@ class JobObject(ABC):
 
     @property
     @abstractmethod
-    def fewest_pods(self) -> int:
-        """That Kueue must find quota for, to admit it."""
+    def fewest_pods(self) -> list[int]:
+        """For each template, those that Kueue must find quota for, to admit it."""
 
     @property
     @abstractmethod
@@ -81,14 +122,22 @@ class JobObject(ABC):
     def has_ready_pods(self) -> bool: ...
 
     @property
-    @abstractmethod
-    def is_suspended(self) -> bool: ...
+    def is_suspended(self) -> bool:
+        return bool(self.spec.get("suspend"))
 
     @property
     @abstractmethod
     def has_succeeded(self) -> bool: ...
 
     @property
-    @abstractmethod
     def failure(self) -> Object:
         """The condition that says why it has failed. Empty if it has not."""
+        return condition_of(self.body, "Failed") if has_condition(self.body, "Failed") else {}
+
+
+def variable_from(name: str, field: str) -> Object:
+    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}}
+
+
+def variable_from_label(name: str, label: str) -> Object:
+    return variable_from(name, f"metadata.labels['{label}']")

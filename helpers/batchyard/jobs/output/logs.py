@@ -5,7 +5,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
+from batchyard.jobs.output.kept_logs import Attempt, kept_attempts
 from batchyard.jobs.output.live_output import Source, interleaved, showable
 from batchyard.jobs.status.handle import JobGoneError, JobHandle
 from batchyard.jobs.status.waiting import DOUBT_SECONDS
@@ -15,6 +17,7 @@ from batchyard.kube.outages import patiently
 from batchyard.kube.pod_logs import follow_container
 from batchyard.kube.pods import container_status, containers_of, failed_pods, index_of
 from batchyard.reporting.progress import SILENT, Progress
+from batchyard.teams.team import LOGS_VARIABLE
 from batchyard_jobs.errors import BatchyardError, InputError
 
 _Cut = Callable[[Iterable[bytes]], Iterator[bytes]]
@@ -31,11 +34,20 @@ class JobLog:
     """With several completions and no `index`, each line starts with its pod's index."""
 
     def __init__(
-        self, job: JobHandle, *, container: str | None = None, index: int | None = None
+        self,
+        job: JobHandle,
+        *,
+        container: str | None = None,
+        index: int | None = None,
+        with_earlier: bool = True,
+        progress: Progress = SILENT,
     ) -> None:
+        """`with_earlier` includes the pods that are gone, such as those that were preempted."""
+        job.refuse_schedule()
         if (found := job.find()) is None:
             raise JobGoneError(job.name)
-        names = [each["name"] for each in containers_of(found.pod_spec)]
+        containers = [it for template in found.templates for it in containers_of(template["spec"])]
+        names = list(dict.fromkeys(each["name"] for each in containers))
         if container is not None and container not in names:
             raise InputError(
                 f"The job {job.name} has no container {container!r}.",
@@ -43,30 +55,51 @@ class JobLog:
             )
         found.require_index(index)
         self._job = job
-        self._container = container or names[0]
+        self._found = found
+        # Where none is named, each pod's first.
+        firsts = (template["spec"]["containers"][0]["name"] for template in found.templates)
+        self._containers = [container] if container else list(dict.fromkeys(firsts))
+        self._with_earlier = with_earlier
+        self._progress = progress
         self._index = index
         self._is_labelled = index is None and found.has_several_pods
         self._next_verdict = 0.0
         self._is_stuck = False
 
     def read(self) -> Iterator[bytes]:
-        for pod in self._pods_with_output():
-            yield from self._stored_lines(pod)
+        pods = self._pods_with_output()
+        attempts = [*self._earlier(pods), *map(self._attempt_of, pods)]
+        last = b"\n"
+        for attempt in sorted(attempts, key=_in_order):
+            label = self._label(attempt.pod, attempt.index)
+            for line in lines_of(attempt.chunks()):
+                # A pod that was stopped may have left its last line open.
+                if not last.endswith(b"\n"):
+                    yield last + b"\n"
+                if (last := _labelled(label, line)).endswith(b"\n"):
+                    yield last
+        if not last.endswith(b"\n"):
+            yield last
 
-    def follow(self, *, progress: Progress = SILENT) -> Iterator[bytes]:
+    def follow(self) -> Iterator[bytes]:
         """Lines as they come, from pods that are yet to start too, until the job ends or goes."""
-        return (_labelled(it.label, line) for it, line in self._arrivals(lines_of, progress))
+        return (_labelled(it.label, line) for it, line in self._arrivals(lines_of))
 
-    def follow_live(self, *, progress: Progress = SILENT) -> Iterator[bytes]:
+    def follow_live(self) -> Iterator[bytes]:
         """As `follow`, but for a screen: a progress bar comes while it moves."""
-        return interleaved(self._arrivals(showable, progress))
+        return interleaved(self._arrivals(showable))
 
-    def _arrivals(self, cut: _Cut, progress: Progress) -> Iterator[tuple[Source, bytes]]:
+    def _arrivals(self, cut: _Cut) -> Iterator[tuple[Source, bytes]]:
+        progress, with_earlier = self._progress, True
         arrivals: _Arrivals = queue.Queue(maxsize=1000)
         readers: dict[str, threading.Thread] = {}
         while True:
             is_over = patiently(self._is_over, progress=progress)
             pods = patiently(self._pods_with_output, progress=progress)
+            for attempt in sorted(self._earlier(pods), key=_in_order) if with_earlier else ():
+                source = Source(attempt.pod, self._label(attempt.pod, attempt.index))
+                yield from ((source, piece) for piece in cut(attempt.chunks()))
+            with_earlier = False
             for pod in pods:
                 if (uid := pod["metadata"]["uid"]) not in readers:
                     readers[uid] = threading.Thread(
@@ -89,8 +122,10 @@ class JobLog:
         """The end of the log of the pod that failed last, if that can still be read."""
         with suppress(BatchyardError):
             for pod in failed_pods(job.pods())[:1]:
-                tail = cls(job)._stored_lines(pod, tailLines=str(_LINES_IN_A_FAILURE))
-                return list(map(_last_drawn, tail))
+                log = cls(job)
+                label = log._label(pod["metadata"]["name"], index_of(pod))
+                tail = lines_of(log._stored(pod, tailLines=str(_LINES_IN_A_FAILURE)))
+                return [_last_drawn(_labelled(label, line)) for line in tail]
         return []
 
     def _is_over(self) -> bool:
@@ -109,9 +144,9 @@ class JobLog:
         return status.has_ended or (was_stuck and status.cannot_run)
 
     def _copy(self, pod: Object, cut: _Cut, arrivals: _Arrivals) -> None:
-        source = Source(pod["metadata"]["uid"], self._label(pod))
+        source = Source(pod["metadata"]["uid"], self._label(pod["metadata"]["name"], index_of(pod)))
         try:
-            for piece in cut(follow_container(self._job.team.api, pod, self._container)):
+            for piece in cut(follow_container(self._job.team.api, pod, self._container_in(pod))):
                 arrivals.put((source, piece))
         except BatchyardError as error:
             arrivals.put(error)
@@ -120,24 +155,50 @@ class JobLog:
         pods = [
             pod
             for pod in self._job.pods()
-            if self._index in (None, index_of(pod)) and _has_run(pod, self._container)
+            if self._index in (None, index_of(pod)) and _has_run(pod, self._container_in(pod))
         ]
         return sorted(pods, key=lambda p: (index_of(p) or 0, p["metadata"]["creationTimestamp"]))
 
-    def _stored_lines(self, pod: Object, **query: str) -> Iterator[bytes]:
-        path = path_of_pod(pod) + "/log"
+    def _container_in(self, pod: Object) -> str:
+        own = (it["name"] for it in containers_of(pod["spec"]))
+        return next((name for name in own if name in self._containers), "")
+
+    def _earlier(self, pods: list[Object]) -> list[Attempt]:
+        place = self._with_earlier and self._job.team.defaults.get(LOGS_VARIABLE)
+        live, attempts = {pod["metadata"]["name"] for pod in pods}, []
         try:
-            query["container"] = self._container
-            for line in self._job.team.api.lines(path, idle_seconds=None, **query):
-                yield _labelled(self._label(pod), line)
+            for container in self._containers if place else ():
+                attempts += kept_attempts(str(place), self._found, container, but_for=live)
+        except BatchyardError as error:
+            self._progress.note(
+                f"Warning: Pods that are gone are left out. {error.message} {error.hint}"
+            )
+        return [attempt for attempt in attempts if self._index in (None, attempt.index)]
+
+    def _attempt_of(self, pod: Object) -> Attempt:
+        name, created = pod["metadata"]["name"], pod["metadata"]["creationTimestamp"]
+        return Attempt(name, index_of(pod), created, partial(self._stored, pod))
+
+    def _stored(self, pod: Object, **query: str) -> Iterator[bytes]:
+        query["container"] = self._container_in(pod)
+        try:
+            yield from self._job.team.api.chunks(
+                f"{path_of_pod(pod)}/log", idle_seconds=None, **query
+            )
         except ApiError as error:
             # A preempted pod can go between the listing and the reading.
             if error.status != 404:
                 raise
+            for attempt in self._earlier([]):
+                if attempt.pod == pod["metadata"]["name"]:
+                    yield from attempt.chunks()
 
-    def _label(self, pod: Object) -> bytes:
-        label = pod["metadata"]["name"] if index_of(pod) is None else index_of(pod)
-        return f"[{label}] ".encode() if self._is_labelled else b""
+    def _label(self, pod: str, index: int | None) -> bytes:
+        return f"[{self._found.label_of(pod, index)}] ".encode() if self._is_labelled else b""
+
+
+def _in_order(attempt: Attempt) -> tuple[int, str]:
+    return attempt.index or 0, attempt.created
 
 
 def _labelled(label: bytes, line: bytes) -> bytes:

@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import Self
 
 from batchyard.jobs.status.job_status import JobState, JobStatus, job_status, oldest_first
-from batchyard.jobs.status.parts import COLLECTIONS, JOBS, Collection, PartsByJob
-from batchyard.kube.outages import Outage
+from batchyard.jobs.status.parts import JOBS, Collection, OneJob, PartsByJob, collections_of
+from batchyard.kube.outages import Outage, patiently
 from batchyard.kube.watching import Change, changes_of
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.teams.team import Team
@@ -19,6 +19,7 @@ from batchyard.teams.team import Team
 # Changes that come this close together are told as one.
 _GATHER_SECONDS = 0.1
 _TICK_SECONDS = 1
+_UNSERVED_SECONDS = 5
 
 
 class JobFeed:
@@ -26,18 +27,18 @@ class JobFeed:
         self,
         teams: Sequence[Team],
         *,
-        only: tuple[str, str] | None = None,
+        only: OneJob | None = None,
         progress: Progress = SILENT,
     ) -> None:
-        """`only` is one Job's name and uid."""
         self._teams = teams
         self._only = only
+        self._collections = collections_of(only)
         self._progress = progress
         self._inbox: queue.SimpleQueue[tuple[str, Collection, Change] | Exception] = (
             queue.SimpleQueue()
         )
         self._closed = threading.Event()
-        self._unlisted = {(team.name, collection) for team in teams for collection in COLLECTIONS}
+        self._unlisted = {(team.name, it) for team in teams for it in self._collections}
         self._parts = {team.name: PartsByJob() for team in teams}
         self._touched: set[tuple[str, str]] = set()
         self._last_seen: dict[str, JobStatus] = {}
@@ -45,7 +46,7 @@ class JobFeed:
 
     def __enter__(self) -> Self:
         for team in self._teams:
-            for collection in COLLECTIONS:
+            for collection in self._collections:
                 threading.Thread(target=self._follow, args=[team, collection], daemon=True).start()
         return self
 
@@ -72,9 +73,13 @@ class JobFeed:
 
     def _follow(self, team: Team, collection: Collection) -> None:
         # One of the watches is enough to tell of an outage.
-        speaks = team is self._teams[0] and collection is COLLECTIONS[0]
+        speaks = team is self._teams[0] and collection is self._collections[0]
         outage = Outage(progress=self._progress if speaks else SILENT)
         try:
+            while not patiently(lambda: collection.is_served(team)):
+                self._inbox.put((team.name, collection, Change([], [], is_listing=True)))
+                if self._closed.wait(_UNSERVED_SECONDS):
+                    return
             for change in changes_of(
                 team.api, collection.path(team), outage, **collection.selectors(self._only)
             ):

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from batchyard.jobs.kinds.job_object import JobObject
 from batchyard.jobs.status.job_status import JobStatus, job_status
-from batchyard.jobs.status.parts import JobParts, PartsByJob
+from batchyard.jobs.status.parts import JobParts, OneJob, PartsByJob
 from batchyard.kube.api import Object, path_of
 from batchyard.teams.team import Team
-from batchyard_jobs.errors import BatchyardError
+from batchyard_jobs.errors import BatchyardError, InputError
 
 
 class JobGoneError(BatchyardError):
@@ -29,6 +29,17 @@ class JobHandle:
     def path(self) -> str:
         return self.kind.path(self.team.namespace, self.name)
 
+    @property
+    def identity(self) -> OneJob:
+        return OneJob(self.name, self.uid, self.kind)
+
+    def refuse_schedule(self) -> None:
+        if self.kind.IS_SCHEDULE:
+            raise InputError(
+                f"{self.name} is a schedule, and each of its runs is a job of its own.",
+                hint=f"Name a run. `batchyard jobs` lists them as {self.name}-NUMBER.",
+            )
+
     def find(self) -> JobObject | None:
         """None once it is gone, also if another Job has its name by now."""
         body = self.team.api.find(self.path)
@@ -42,7 +53,7 @@ class JobHandle:
         return self.team.api.items(path, labelSelector=f"{self.kind.POD_OWNER_LABEL}={self.uid}")
 
     def parts(self) -> JobParts:
-        parts = PartsByJob.read(self.team, (self.name, self.uid)).of(self.uid)
+        parts = PartsByJob.read(self.team, self.identity).of(self.uid)
         if parts is None:
             raise JobGoneError(self.name)
         return parts

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from itertools import groupby
 
+from batchyard.jobs.following import awaited_by
+from batchyard.jobs.grid import GridPoint, points_of
+from batchyard.jobs.kinds.cron_job import CronJob
 from batchyard.jobs.kinds.job_object import PRIORITY_LABEL, QUEUE_LABEL
 from batchyard.jobs.status.kueue_workload import (
     ending_of,
@@ -22,6 +25,8 @@ _LASTING_REFUSAL = "violates PodSecurity"
 
 
 class JobState(enum.StrEnum):
+    # A schedule, which stays until it is cancelled.
+    SCHEDULED = "scheduled"
     QUEUED = "queued"
     STARTING = "starting"
     RUNNING = "running"
@@ -49,6 +54,10 @@ class JobStatus:
     succeeded_indexes: str
     running_indexes: str
     failed_indexes: str
+    # Of all the pods of a job on several nodes.
+    restarts: int
+    # Empty unless the job is a sweep.
+    points: list[GridPoint]
     queue: str | None
     priority: str | None
     workload: str | None
@@ -79,7 +88,8 @@ def job_status(team: str, parts: JobParts) -> JobStatus:
     assignments = admission.get("podSetAssignments", [])
     evictions = workload.get("status", {}).get("schedulingStats", {}).get("evictions", [])
     running = [pod for pod in parts.pods if is_in_phase(pod, "Running")]
-    state = _state(parts)
+    indexes = {index for pod in running if (index := index_of(pod)) is not None}
+    labels, state = job.queue_metadata.get("labels", {}), _state(parts)
     return JobStatus(
         name=metadata["name"],
         team=team,
@@ -89,9 +99,10 @@ def job_status(team: str, parts: JobParts) -> JobStatus:
         created=metadata["creationTimestamp"],
         **asdict(job.counts),
         running=len(running),
-        running_indexes=as_ranges(i for pod in running if (i := index_of(pod)) is not None),
-        queue=metadata.get("labels", {}).get(QUEUE_LABEL),
-        priority=metadata.get("labels", {}).get(PRIORITY_LABEL),
+        running_indexes=as_ranges(indexes),
+        points=points_of(job, indexes, has_ended=state in (JobState.SUCCEEDED, JobState.FAILED)),
+        queue=labels.get(QUEUE_LABEL),
+        priority=labels.get(PRIORITY_LABEL),
         workload=workload.get("metadata", {}).get("name"),
         admitted=has_condition(workload, "Admitted"),
         cluster_queue=admission.get("clusterQueue"),
@@ -122,6 +133,8 @@ def _state(parts: JobParts) -> JobState:
         return JobState.FAILED
     if "deletionTimestamp" in job.metadata:
         return JobState.CANCELLING
+    if job.IS_SCHEDULE:
+        return JobState.SCHEDULED
     if job.is_suspended:
         return JobState.QUEUED
     has_begun = job.counts.succeeded or any(
@@ -141,6 +154,10 @@ def _cannot_run(state: JobState, parts: JobParts) -> bool:
 
 
 def _message(state: JobState, parts: JobParts) -> str:
+    if isinstance(parts.job, CronJob):
+        return parts.job.timetable
+    if state is JobState.QUEUED and (other := awaited_by(parts.job)):
+        return f"It waits for {other} to succeed."
     if state is JobState.QUEUED:
         return str(refusal_of(parts.workload).get("message", ""))
     if state is JobState.FAILED and (ending := ending_of(parts.workload)):

@@ -1,15 +1,23 @@
 """The objects that together tell where a Job stands, and how to ask for them."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from batchyard.jobs.kinds import KINDS
 from batchyard.jobs.kinds.job_object import JobObject
-from batchyard.kube.api import KUEUE_VERSION, Object, path_of
+from batchyard.jobs.kinds.job_set import JobSet
+from batchyard.kube.api import KUEUE_VERSION, ApiError, Object, path_of
 from batchyard.teams.team import Team
 
 WORKLOAD_OWNER = "kueue.x-k8s.io/job-uid"
+
+
+class OneJob(NamedTuple):
+    name: str
+    uid: str
+    kind: type[JobObject]
 
 
 @dataclass(frozen=True)
@@ -17,23 +25,36 @@ class Collection:
     api_version: str
     plural: str
     job_uid: Callable[[Object], str]
-    # The label that holds the Job's uid.
-    label: str = ""
+    labels: str = ""
     fields: str = ""
-    # The field that narrows a listing to one Job.
+    # The field that narrows a listing to one job. Without one, `labels` holds the job's uid.
     job_field: str = ""
+    # A cluster may lack it, and older rules give a team no right to it.
+    is_optional: bool = False
 
     def path(self, team: Team) -> str:
         return path_of(self.api_version, self.plural, team.namespace)
 
-    def selectors(self, only: tuple[str, str] | None) -> dict[str, str]:
-        """`only` is one Job's name and uid."""
-        label, fields = self.label, [self.fields]
-        if only and label:
-            label += f"={only[1]}"
+    def selectors(self, only: OneJob | None) -> dict[str, str]:
+        labels, fields = self.labels, [self.fields]
+        if only and self.job_field:
+            fields.append(self.job_field.format(name=only.name, uid=only.uid))
         elif only:
-            fields.append(self.job_field.format(name=only[0], uid=only[1]))
-        return {"labelSelector": label, "fieldSelector": ",".join(filter(None, fields))}
+            labels += f"={only.uid}"
+        return {"labelSelector": labels, "fieldSelector": ",".join(filter(None, fields))}
+
+    def is_served(self, team: Team) -> bool:
+        try:
+            return not self.is_optional or bool(team.api.get(self.path(team), limit="1"))
+        except ApiError as error:
+            if error.status not in (403, 404):
+                raise
+            return False
+
+    def bodies(self, team: Team, only: OneJob | None = None) -> Iterator[Object]:
+        if self.is_served(team):
+            for page in team.api.pages(self.path(team), **self.selectors(only)):
+                yield from page["items"]
 
 
 def _label_reader(label: str) -> Callable[[Object], str]:
@@ -45,10 +66,13 @@ JOBS = {
         kind.API_VERSION,
         kind.PLURAL,
         lambda it: it["metadata"]["uid"],
+        kind.SELECTOR,
         job_field="metadata.name={name}",
+        is_optional=kind.IS_OPTIONAL,
     ): kind
     for kind in KINDS
 }
+JOB_SETS = next(collection for collection, kind in JOBS.items() if kind is JobSet)
 WORKLOADS = Collection(KUEUE_VERSION, "workloads", _label_reader(WORKLOAD_OWNER), WORKLOAD_OWNER)
 # A job's status tells all about the pods that succeeded, which may be thousands.
 PODS = [
@@ -64,6 +88,14 @@ REFUSALS = Collection(
     job_field="involvedObject.uid={uid}",
 )
 COLLECTIONS = (*JOBS, WORKLOADS, *PODS, REFUSALS)
+
+
+def collections_of(only: OneJob | None) -> tuple[Collection, ...]:
+    if only is None:
+        return COLLECTIONS
+    jobs = [collection for collection, kind in JOBS.items() if kind is only.kind]
+    pods = [collection for collection in PODS if collection.labels == only.kind.POD_OWNER_LABEL]
+    return (*jobs, WORKLOADS, *pods, REFUSALS)
 
 
 @dataclass(frozen=True)
@@ -82,12 +114,11 @@ class PartsByJob:
         }
 
     @classmethod
-    def read(cls, team: Team, only: tuple[str, str] | None = None) -> "PartsByJob":
+    def read(cls, team: Team, only: OneJob | None = None) -> "PartsByJob":
         parts = cls()
-        for collection in COLLECTIONS:
-            for page in team.api.pages(collection.path(team), **collection.selectors(only)):
-                for body in page["items"]:
-                    parts.put(collection, body)
+        for collection in collections_of(only):
+            for body in collection.bodies(team, only):
+                parts.put(collection, body)
         return parts
 
     def uids(self, *collections: Collection) -> list[str]:

@@ -10,6 +10,7 @@ from batchyard.jobs.status.handle import JobHandle
 from batchyard.jobs.status.job_status import JobState, JobStatus
 from batchyard.kube.outages import patiently
 from batchyard.reporting.progress import SILENT, Progress
+from batchyard.reporting.wording import counted
 from batchyard_jobs.errors import BatchyardError
 
 # Kueue refuses jobs for a moment while queues are being changed.
@@ -24,13 +25,15 @@ def wait_for(
     progress: Progress = SILENT,
 ) -> list[JobStatus]:
     """Each job's status, once `until` holds for it, it cannot run, or the time is up."""
+    for each in jobs:
+        each.refuse_schedule()
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
     waiting = {job.uid: job for job in jobs}
     latest: dict[str, JobStatus] = {}
     give_up_at: dict[str, float] = {}
     news = News(progress)
     teams = list({job.team.name: job.team for job in jobs}.values())
-    only = (jobs[0].name, jobs[0].uid) if len(jobs) == 1 else None
+    only = jobs[0].identity if len(jobs) == 1 else None
     with JobFeed(teams, only=only, progress=progress) as feed:
         while waiting:
             next_look = min([deadline, *give_up_at.values()])
@@ -85,6 +88,8 @@ def _facts(status: JobStatus) -> Iterator[str]:
     cause = f": {status.message}" if status.message else ""
     if status.preemptions:
         yield "preempted" + (f" {status.preemptions} times" if status.preemptions > 1 else "")
+    if status.restarts:
+        yield f"restarted {counted(status.restarts, 'time')}"
     if status.admitted:
         yield f"admitted by Kueue to {status.cluster_queue} ({', '.join(status.flavors)})"
     if status.state is JobState.QUEUED and not status.admitted:

@@ -42,6 +42,6 @@ def _parsed(wanted: str, offered: Mapping[str, Accelerator]) -> tuple[Accelerato
     if count and int(count) != entry.per_node:
         raise InputError(
             f"{entry.name} comes by the node: a pod gets all {entry.per_node} and their NICs.",
-            hint=f"Write {entry.name} alone, and use `completions=` for more nodes.",
+            hint=f"Write {entry.name} alone, and use `nodes=` for more nodes.",
         )
     return entry, entry.per_node

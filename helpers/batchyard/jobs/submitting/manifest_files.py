@@ -26,11 +26,14 @@ _SHAPE: dict[str, tuple[type, bool]] = {
     "metadata.name": (str, False),
     "metadata.labels": (dict, False),
     "metadata.annotations": (dict, False),
-    "spec": (dict, True),
-    "{template}": (dict, True),
+    "{template}.metadata": (dict, False),
     "{template}.spec": (dict, True),
     "{template}.spec.nodeSelector": (dict, False),
     "{template}.spec.tolerations": (list, False),
+}
+_SCHEDULE_SHAPE = {
+    f"spec.jobTemplate.{path}": (dict, False)
+    for path in ("metadata", "metadata.labels", "metadata.annotations")
 }
 _TYPE_NAMES: dict[type, str] = {dict: "a mapping", list: "a list of mappings", str: "text"}
 
@@ -100,24 +103,37 @@ def _checked(body: Any, place: str) -> Object:
     if (known := kind_named(kind)) is None:
         what = f"a {kind}" if kind and isinstance(kind, str) else "not a Kubernetes object"
         raise InputError(
-            f"{place}: This is {what}, and only Jobs can be submitted.",
+            f"{place}: This is {what}, and only Jobs, JobSets and CronJobs can be submitted.",
             hint="Apply other objects with kubectl.",
         )
     try:
         job: Object = json.loads(json.dumps(body, allow_nan=False))
     except (TypeError, ValueError) as error:
         raise InputError(f"{place}: Kubernetes takes only JSON: {error}.", hint=_CORRECT) from error
-    for pattern, (wanted, is_required) in _SHAPE.items():
-        path = pattern.format(template=known.TEMPLATE)
-        *parents, key = path.split(".")
-        holder = job
-        for parent in parents:
-            holder = holder[parent]
-        value = holder.get(key)
-        if value is None and not is_required:
-            holder.pop(key, None)
-        elif not isinstance(value, wanted) or (
-            isinstance(value, list) and not all(isinstance(item, dict) for item in value)
-        ):
-            raise InputError(f"{place}: {path} must be {_TYPE_NAMES[wanted]}.", hint=_CORRECT)
+    shape = _SHAPE | (_SCHEDULE_SHAPE if known.IS_SCHEDULE else {})
+    for pattern, (wanted, is_required) in shape.items():
+        keys = pattern.format(template=known.TEMPLATE).split(".")
+        if wrong := _misshapen(job, keys, wanted, is_required=is_required):
+            raise InputError(f"{place}: {wrong}.", hint=_CORRECT)
     return job
+
+
+def _misshapen(holder: Object, keys: list[str], wanted: type, *, is_required: bool) -> str | None:
+    """Says what is wrong on the way along `keys`. An empty value that may be missing is removed."""
+    key, *rest = keys
+    has_items = rest[:1] == ["*"]
+    kind = list if has_items else dict if rest else wanted
+    value = holder.get(key)
+    if value is None and not is_required:
+        holder.pop(key, None)
+        return None
+    if not isinstance(value, kind) or (
+        isinstance(value, list)
+        and not (all(isinstance(item, dict) for item in value) and (value or not has_items))
+    ):
+        return f"{key} must be {_TYPE_NAMES[kind]}"
+    inner: Any = value if has_items else [value] if rest else []
+    for item in inner:
+        if wrong := _misshapen(item, rest[has_items:], wanted, is_required=is_required):
+            return f"{key}.{wrong}"
+    return None

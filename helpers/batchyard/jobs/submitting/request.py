@@ -1,25 +1,30 @@
-"""What a user asks to run, and the Job that Kueue gets for it."""
+"""What a user asks to run."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from pathlib import Path
+from typing import Any
 
-from batchyard.jobs.fit import pods_within
-from batchyard.jobs.kinds.batch_job import BatchJob, job_name_variable, retry_fields
+from batchyard.jobs.grid import MOST_POINTS, size_of
 from batchyard.jobs.names import check_job_name
-from batchyard.jobs.submitting.accelerator_request import add_accelerator
-from batchyard.jobs.submitting.defaults import DEFAULT_RESOURCES, restricted_pod
-from batchyard.jobs.submitting.profiled_command import profiled
-from batchyard.jobs.submitting.submission import for_team
-from batchyard.kube.api import Object
+from batchyard.jobs.submitting.defaults import DEFAULT_RESOURCES
+from batchyard.jobs.submitting.request_file import read_request_file
 from batchyard.kube.resources import quantity
-from batchyard.teams.accelerator import Accelerator
-from batchyard.teams.quotas import SPOT_FLAVOR, node_labels
-from batchyard.teams.team import Team
+from batchyard.teams.secrets import VARIABLE_NAME, check_secret_name
 from batchyard_jobs.errors import InputError
 from batchyard_jobs.ranges import LARGEST_INT32, make_whole
 
+_SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_RESERVED = re.compile(
+    r"BATCHYARD_(INPUT|OUTPUT|PREVIOUS_OUTPUT|PACKAGES|JOB|JOB_UID)|JOB_COMPLETION_INDEX"
+)
+# Kubernetes adds to these names, for a schedule's runs and a JobSet's pods.
+_LONGEST_SCHEDULE_NAME, _LONGEST_GROUP_NAME = 52, 26
+_MOST_NODES = 10_000
+# Each is one argument or variable of a process, which Linux limits.
+_LONGEST_TEXT = 100_000
 _SMALLEST_MEMORY = 2**20
 
 
@@ -46,6 +51,62 @@ class JobRequest:
     ttl: int | None = None
     # Under AMD's profiler, whose output goes to the team's results.
     profile: bool = False
+    # The command starts in a copy of this folder.
+    workdir: str | Path | None = None
+    # With None, the requirements.txt of `workdir`, if it has one.
+    requirements: str | Path | None = None
+    # Scratch space for each pod. With None, the cluster's default, or 10Gi with packages.
+    disk: str | None = None
+    set_env: Mapping[str, object] = field(default_factory=dict)
+    # Names of the team's secrets. Each arrives as the variable of that name.
+    secrets: Sequence[str] = ()
+    # Such as 90s, 30m, 2h or 3d. Time in the queue does not count.
+    time_limit: str | None = None
+    # Pods that start, and restart, together.
+    nodes: int | None = None
+    # Each variable's values. Every combination is one index.
+    grid: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    # The name of a job that must succeed first.
+    after: str | None = None
+    # A cron expression, in `time_zone` or else UTC.
+    schedule: str | None = None
+    time_zone: str | None = None
+
+    @classmethod
+    def from_file(cls, file: str | Path, **instead: Any) -> "JobRequest":
+        """From TOML whose keys are these fields. `instead` overrides them."""
+        options = read_request_file(Path(file))
+        options.pop("team", None)
+        return cls.merged(options, instead)
+
+    @classmethod
+    def merged(cls, options: Mapping[str, Any], instead: Mapping[str, Any]) -> "JobRequest":
+        both = {"command": (), **options, **instead}
+        both["set_env"] = {**options.get("set_env", {}), **instead.get("set_env", {})}
+        both["secrets"] = [*options.get("secrets", ()), *instead.get("secrets", ())]
+        return cls(**both)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {name: _as_text(value) for name, value in self.set_env.items()}
+
+    @property
+    def sweep(self) -> dict[str, list[str]]:
+        return {name: list(map(_as_text, values)) for name, values in self.grid.items()}
+
+    @property
+    def time_limit_seconds(self) -> int | None:
+        if self.time_limit is None:
+            return None
+        text = str(self.time_limit).lower().replace(" ", "")
+        parts = re.findall(r"([0-9]{1,12}(?:\.[0-9]+)?)([dhms])", text)
+        seconds = sum(Decimal(amount) * _SECONDS_IN[unit] for amount, unit in parts)
+        if "".join(map("".join, parts)) != text or not 1 <= seconds <= LARGEST_INT32:
+            raise InputError(
+                f"{self.time_limit!r} is not a time limit.",
+                hint="Give it a unit, like 90s, 30m, 2h or 3d.",
+            )
+        return int(seconds)
 
     def __post_init__(self) -> None:
         if isinstance(self.command, str):
@@ -65,47 +126,94 @@ class JobRequest:
         for option, lowest in (("parallelism", 1), ("ttl", 0)):
             if getattr(self, option) is not None:
                 make_whole(self, option, lowest, LARGEST_INT32)
+        if self.disk is not None:
+            _check_amount("disk", self.disk, at_least=_SMALLEST_MEMORY, example="20Gi")
+        if self.nodes is not None:
+            make_whole(self, "nodes", 1, _MOST_NODES)
+        if self.workdir is not None and not (self.workdir and Path(self.workdir).is_dir()):
+            raise InputError(
+                f"`workdir={self.workdir}` is not a folder.", hint="Give the folder of your code."
+            )
+        if self.after is not None:
+            check_job_name(self.after)
+        _ = self.time_limit_seconds
+        self._check_variables()
+        self._check_combination()
 
+    def _check_variables(self) -> None:
+        lists = [self.secrets, *self.grid.values()]
+        if any(isinstance(it, str) or not hasattr(it, "__len__") for it in lists):
+            raise InputError(
+                "`secrets=` and each variable of `grid=` take a list.", hint='Write it like ["a"].'
+            )
+        for secret in self.secrets:
+            check_secret_name(secret)
+        names = [*self.set_env, *dict.fromkeys(self.secrets), *self.grid]
+        for name in names:
+            if not VARIABLE_NAME.fullmatch(name):
+                raise InputError(
+                    f"{name!r} cannot name a variable.",
+                    hint="Use letters, digits and underscores, and no digit first.",
+                )
+            if _RESERVED.fullmatch(name):
+                raise InputError(f"batchyard itself sets {name}.", hint="Use another name.")
+            if names.count(name) > 1:
+                raise InputError(
+                    f"The variable {name} is given twice.",
+                    hint="Keep it in one of `set_env=`, `secrets=` and `grid=`.",
+                )
+        for name, values in self.sweep.items():
+            if not values or "" in values:
+                raise InputError(
+                    f"The grid's variable {name} has an empty value.",
+                    hint="Give each value, with no comma left over.",
+                )
+        if (points := size_of(self.sweep)) > MOST_POINTS:
+            raise InputError(
+                f"The grid has {points:,} points, and the limit is {MOST_POINTS:,}.",
+                hint="Split it into several jobs.",
+            )
+        for name, text in [*self.variables.items(), ("The grid", str(self.sweep))]:
+            if "\0" in text or len(text.encode(errors="replace")) > _LONGEST_TEXT:
+                raise InputError(
+                    f"{name} has a null character, or over {_LONGEST_TEXT:,} bytes.",
+                    hint="Put it in a file of the job's code.",
+                )
 
-def job_manifest(request: JobRequest, team: Team, *, as_one: bool = False) -> Object:
-    """With `as_one`, the first index that fails ends the others."""
-    command = profiled(request.command) if request.profile else request.command
-    container: Object = {
-        "image": request.image or team.image,
-        # Kubernetes would expand $(NAME) and shorten $$; the user's words must arrive as typed.
-        "command": [str(word).replace("$", "$$") for word in command],
-    }
-    if request.profile:
-        container["env"] = [job_name_variable("BATCHYARD_JOB")]
-    pod = restricted_pod(container, {"cpu": str(request.cpu), "memory": request.memory})
-    entry = None
-    if request.accelerator is not None:
-        entry = add_accelerator(pod, request.accelerator, team.accelerators)
-    if request.spot:
-        pod["nodeSelector"] = pod.get("nodeSelector", {}) | _spot_nodes(team, entry)
-    body = BatchJob.of(
-        {"name": request.name} if request.name else {"generateName": "job-"},
-        {
-            "completionMode": "Indexed",
-            "completions": request.completions,
-            **retry_fields(request.retries, indexes=request.completions, as_one=as_one),
-            "template": {"spec": pod},
-        },
-    ).body
-    job = BatchJob(for_team(body, team, priority=request.priority, ttl=request.ttl))
-    at_once = _pods_at_once(request, job.pod_spec, team)
-    job.set_pods_at_once(*(min(pods, request.completions) for pods in at_once))
-    return job.body
-
-
-def _pods_at_once(request: JobRequest, pod: Object, team: Team) -> tuple[int, int]:
-    """The fewest and the most. Kueue admits as many as there is room for."""
-    if request.parallelism:
-        return request.parallelism, request.parallelism
-    own, usable = (pods_within(quota, pod, team) for quota in (team.quota, team.most_usable))
-    # A job that borrows may be preempted whole. Only idle accelerators are worth that unasked.
-    most = usable if request.accelerator or not own else own
-    return max(own, 1), max(most, 1)
+    def _check_combination(self) -> None:
+        given = {
+            "completions": self.completions > 1,
+            "parallelism": self.parallelism is not None,
+            "grid": bool(self.grid),
+            "nodes": self.nodes is not None,
+            "after": self.after is not None,
+            "schedule": self.schedule is not None,
+        }
+        for one, other, reason in (
+            ("grid", "completions", "A grid has one index for each point."),
+            ("nodes", "completions", "Each node runs the command once."),
+            ("nodes", "parallelism", "All nodes run at once."),
+            ("nodes", "grid", "Submit one job for each point."),
+            ("nodes", "schedule", "Kubernetes can schedule only a Job, and not a JobSet."),
+            ("after", "schedule", "A schedule starts its runs by the clock."),
+        ):
+            if given[one] and given[other]:
+                raise InputError(f"`{one}=` and `{other}=` do not go together.", hint=reason)
+        if self.time_zone is not None and self.schedule is None:
+            raise InputError("`time_zone=` needs `schedule=`.", hint="Add it, or leave this out.")
+        name = self.name or "job"
+        if given["schedule"] and len(name) > _LONGEST_SCHEDULE_NAME:
+            raise InputError(
+                f"{name!r} is too long for a schedule.",
+                hint=f"Use at most {_LONGEST_SCHEDULE_NAME} characters.",
+            )
+        if given["nodes"] and (
+            len(name) > _LONGEST_GROUP_NAME or not re.match(r"[a-z][^.]*$", name)
+        ):
+            raise InputError(
+                f"{name!r} cannot name a job on several nodes, as it is part of their addresses.",
+                hint=f"Use at most {_LONGEST_GROUP_NAME} characters, a letter first, and no dot.",
+            )
 
 
 def _check_amount(what: str, text: str, *, at_least: Decimal | int, example: str) -> None:
@@ -114,17 +222,5 @@ def _check_amount(what: str, text: str, *, at_least: Decimal | int, example: str
         raise InputError(f"{text!r} is not an amount of {what}.", hint=f"Write it like {example}.")
 
 
-def _spot_nodes(team: Team, entry: Accelerator | None) -> dict[str, str]:
-    if entry and entry.compute_class:
-        raise InputError(
-            f"The nodes of {entry.name} come from its ComputeClass, and are not Spot.",
-            hint="Leave out `spot=True`.",
-        )
-    flavor = f"{entry.name}-{SPOT_FLAVOR}" if entry else SPOT_FLAVOR
-    if flavor not in team.quota:
-        raise InputError(
-            f"The cluster has no Spot quota{f' of {entry.name}' if entry else ''}.",
-            hint=f"Leave out `spot=True`, or give a team some as {flavor} in "
-            "3-fleetscope/terraform.tfvars.",
-        )
-    return node_labels(team.flavors[flavor])
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -3,7 +3,7 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -98,13 +98,17 @@ def _renamed(settings: Object, **fields: str) -> Object:
     return {field: settings[key] for key, field in fields.items() if settings.get(key)}
 
 
-def _section(file: Path) -> Object:
+def read_toml(file: Path, *, parse_float: Callable[[str], Any] = float) -> Object:
     try:
-        document = _toml(read_object(file, limits.SETTINGS).decode("utf-8-sig"), file)
+        return _toml(read_object(file, limits.SETTINGS).decode("utf-8-sig"), file, parse_float)
     except ValueError as error:
         raise InputError(
             f"{file} is not TOML in UTF-8: {error}.", hint="Correct the file, and save it as UTF-8."
         ) from error
+
+
+def _section(file: Path) -> Object:
+    document = read_toml(file)
     document.pop(_IGNORED, None)
     if list(document) != ["default"] or not isinstance(document["default"], dict):
         raise InputError(
@@ -114,13 +118,13 @@ def _section(file: Path) -> Object:
     return dict(document["default"])
 
 
-def _toml(text: str, file: Path) -> Object:
+def _toml(text: str, file: Path, parse_float: Callable[[str], Any]) -> Object:
     # tomllib's time and memory grow with the square of a dotted key's length.
     words = re.split(r"[^\w. \t-]", _STRING_OR_COMMENT.sub("", text))
     if any(word.count(".") >= DEEPEST for word in words):
         raise too_deep(file)
     with parsing(file):
-        document = tomllib.loads(text)
+        document = tomllib.loads(text, parse_float=parse_float)
     require_shallow(document, file)
     return document
 

@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from batchyard.jobs.fit import require_fit, tolerates
+from batchyard.jobs.folders import add_folders
 from batchyard.jobs.job import Job
 from batchyard.jobs.kinds import job_in
 from batchyard.jobs.kinds.job_object import PRIORITY_LABEL, QUEUE_LABEL
+from batchyard.jobs.status.parts import JOBS, OneJob
 from batchyard.jobs.submitting.defaults import DEFAULT_TTL_SECONDS, add_team_defaults
 from batchyard.kube.api import ApiError, Object
 from batchyard.kube.pods import containers_of
@@ -18,6 +20,8 @@ from batchyard.teams.team import Team
 from batchyard_jobs.errors import BatchyardError, InputError
 
 _REQUESTS_AT_ONCE = 16
+# The API server names a field of the wrong shape better than this could.
+_WRONG_SHAPE = (AttributeError, KeyError, TypeError)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,10 @@ class Submission:
         cls, body: Object, team: Team, source: str, *, priority: str | None, ttl: int | None
     ) -> "Submission":
         try:
-            return cls(for_team(body, team, priority=priority, ttl=ttl), team, source)
+            manifest = for_team(body, team, priority=priority, ttl=ttl)
+            with suppress(*_WRONG_SHAPE):
+                add_folders(job_in(manifest), team, {})
+            return cls(manifest, team, source)
         except BatchyardError as error:
             raise _located(error, source) from None
 
@@ -54,7 +61,8 @@ def owner_of(body: Object, teams: list[Team], source: str) -> Team:
 def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None) -> Object:
     """A copy, with what a Job needs to use the team's queue and stores, and outlast lost nodes."""
     manifest: Object = json.loads(json.dumps(body))
-    metadata = manifest["metadata"]
+    job = job_in(manifest)
+    metadata = job.metadata
     for what, named, own in (
         ("namespace", metadata.get("namespace"), team.namespace),
         ("queue", _queue_of(manifest), team.local_queue),
@@ -65,8 +73,8 @@ def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None)
                 hint=f"Correct the {what}, or leave it out.",
             )
     metadata["namespace"] = team.namespace
-    metadata.get("annotations", {}).pop(QUEUE_LABEL, None)
-    labels = metadata.setdefault("labels", {})
+    job.queue_metadata.get("annotations", {}).pop(QUEUE_LABEL, None)
+    labels = job.queue_metadata.setdefault("labels", {})
     labels[QUEUE_LABEL] = team.local_queue
     if priority is not None:
         labels[PRIORITY_LABEL] = priority
@@ -75,23 +83,30 @@ def for_team(body: Object, team: Team, *, priority: str | None, ttl: int | None)
             f"There is no priority {labels[PRIORITY_LABEL]!r}.",
             hint=f"Use one of: {', '.join(team.priorities)}.",
         )
-    job = job_in(manifest)
     job.prepare_for_queue(
         ttl=DEFAULT_TTL_SECONDS if ttl is None else ttl, replace_ttl=ttl is not None
     )
-    # The API server names a field of the wrong shape better than this could.
-    with suppress(AttributeError, KeyError, TypeError):
-        add_team_defaults(job.pod_spec)
-        _tolerate_wanted_flavors(job.pod_spec, team)
+    with suppress(*_WRONG_SHAPE):
+        for template in job.templates:
+            add_team_defaults(template["spec"])
+            _tolerate_wanted_flavors(template["spec"], team)
     return manifest
 
 
 def submit_all(submissions: Sequence[Submission], *, dry_run: bool = False) -> list[Job]:
     """In order. If the checks refuse any of them, none is created."""
+    checked = check_all(submissions)
+    return checked if dry_run else create_all(submissions)
+
+
+def check_all(submissions: Sequence[Submission]) -> list[Job]:
     _require_distinct_names(submissions)
     checked = _each(_checked, submissions)
-    if dry_run:
-        return checked
+    _require_names_free(submissions)
+    return checked
+
+
+def create_all(submissions: Sequence[Submission]) -> list[Job]:
     created: list[Job] = []
 
     def create(submission: Submission) -> Job:
@@ -120,7 +135,7 @@ def _located(error: BatchyardError, source: str) -> BatchyardError:
 
 def _queue_of(body: Object) -> str | None:
     """Kueue no longer reads the annotation, which older manifests and settings still have."""
-    metadata = body["metadata"]
+    metadata = job_in(body).queue_metadata
     queue: str | None = (metadata.get("annotations", {}) | metadata.get("labels", {})).get(
         QUEUE_LABEL
     )
@@ -168,6 +183,28 @@ def _checked(submission: Submission) -> Job:
     return job
 
 
+def _require_names_free(submissions: Sequence[Submission]) -> None:
+    """Commands find a job by its name, and Kubernetes keeps names apart only within one kind."""
+    wanted: dict[tuple[str, str], list[Submission]] = {}
+    for it in submissions:
+        if "name" in it.manifest["metadata"]:
+            wanted.setdefault((it.team.name, it.manifest["kind"]), []).append(it)
+    for (_, own_kind), group in wanted.items():
+        team, names = group[0].team, {it.manifest["metadata"]["name"] for it in group}
+        for collection, kind in JOBS.items():
+            only = OneJob(min(names), "", kind) if len(names) == 1 else None
+            for body in collection.bodies(team, only) if own_kind != kind.KIND else ():
+                if body["metadata"]["name"] in names:
+                    raise _name_is_taken(team, body["metadata"]["name"])
+
+
+def _name_is_taken(team: Team, name: str) -> InputError:
+    return InputError(
+        f"{team.name} already has a job named {name}.",
+        hint=f"Choose another name, or remove that job with `batchyard cancel {name}`.",
+    )
+
+
 def _created(submission: Submission, **query: str) -> tuple[Job, Object]:
     manifest, team = submission.manifest, submission.team
     kind = type(job_in(manifest))
@@ -180,8 +217,5 @@ def _created(submission: Submission, **query: str) -> tuple[Job, Object]:
             raise InputError(error.message, hint=error.hint) from error
         if error.status != 409 or not (name := manifest["metadata"].get("name")):
             raise
-        raise InputError(
-            f"{team.name} already has a job named {name}.",
-            hint=f"Choose another name, or remove that job with `batchyard cancel {name}`.",
-        ) from error
+        raise _name_is_taken(team, name) from error
     return Job(team, body["metadata"]["name"], body["metadata"]["uid"], kind, manifest), body

@@ -4,11 +4,13 @@ import math
 import re
 from datetime import UTC, datetime
 
+from batchyard.jobs.following import PREDECESSOR_FAILED
 from batchyard.jobs.status.job_status import JobState, JobStatus, job_status
 from batchyard.jobs.status.kueue_workload import ending_of
 from batchyard.jobs.status.parts import JobParts
 from batchyard.jobs.why.explanations import Cause, Explanation, Reason
 from batchyard.jobs.why.queued import why_queued
+from batchyard.jobs.why.setup import failed_setup
 from batchyard.kube.api import Object, condition_of, path_of
 from batchyard.kube.pods import Trouble, failures, hold_ups, is_in_phase
 from batchyard.teams.team import Team
@@ -22,6 +24,13 @@ def explain(team: Team, parts: JobParts) -> Explanation:
     status = job_status(team.name, parts)
     if ending := ending_of(parts.workload):
         source, cause = "Kueue", _ended_by_kueue(ending, parts.workload)
+    elif status.state is JobState.SCHEDULED:
+        source, cause = "", Cause(Reason.SCHEDULED, f"is a schedule. {status.message}")
+    elif parts.job.failure.get("reason") == PREDECESSOR_FAILED:
+        source, cause = "", Cause(Reason.PREDECESSOR_FAILED, f"has failed. {status.message}")
+    elif status.state is JobState.FAILED and (output := failed_setup(team.api, parts.pods)):
+        sentence = "failed before its command started."
+        source, cause = "Its pod", Cause(Reason.SETUP_FAILED, sentence, output)
     elif status.state is JobState.QUEUED:
         source, cause = "Kueue", why_queued(team, parts, status)
     else:
@@ -87,7 +96,7 @@ def _failed(verdict: Object, failure: Trouble | None, status: JobStatus) -> Caus
     if failure.reason in ("StartError", "UnsupportedByStandInNode"):
         sentence = "failed, as its command could not be started."
     else:
-        is_final = verdict.get("reason") == "PodFailurePolicy"
+        is_final = verdict.get("reason") in ("PodFailurePolicy", "FailJobSetFailurePolicyAction")
         how = "in a way that is not retried" if is_final else "with no retry left"
         logs = f"`batchyard logs {status.name}` has its output."
         sentence = f"has ended: its command failed{status.where_it_failed} {how}. {logs}"

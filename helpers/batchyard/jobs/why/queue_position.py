@@ -2,6 +2,7 @@
 
 import re
 
+from batchyard.jobs.following import GATE
 from batchyard.jobs.status.kueue_workload import is_deactivated, is_never_admitted, refusal_of
 from batchyard.jobs.status.parts import WORKLOADS
 from batchyard.jobs.why.explanations import Cause, Reason, Shortage
@@ -51,6 +52,8 @@ def _waits_for(workload: Object, flavors: set[str]) -> bool:
     if has_condition(workload, "QuotaReserved") or has_condition(workload, "Finished"):
         return False
     if is_deactivated(workload) or is_never_admitted(workload):
+        return False
+    if GATE in workload["metadata"].get("annotations", {}):
         return False
     own = {it.flavor for it in _shortages(workload)}
     return not own or not flavors or bool(own & flavors)

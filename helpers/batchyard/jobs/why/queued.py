@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from batchyard.jobs.fit import NeverFitsError, require_fit
+from batchyard.jobs.following import awaited_by
 from batchyard.jobs.status.job_status import JobStatus
 from batchyard.jobs.status.kueue_workload import (
     eviction_of,
@@ -29,6 +30,9 @@ def why_queued(team: Team, parts: JobParts, status: JobStatus) -> Cause:
         what = f"the queue {status.queue}, which {team.namespace} does not have"
         sentence = f"names {what if status.queue else 'no queue'}. Use {team.local_queue}."
         return Cause(Reason.NO_SUCH_QUEUE, sentence, message)
+    if other := awaited_by(parts.job):
+        sentence = f"waits for {other} to succeed, and holds no quota meanwhile."
+        return Cause(Reason.AFTER_ANOTHER, sentence)
     if is_deactivated(workload):
         sentence = "was deactivated, and will not be admitted again. Submit it again."
         return Cause(Reason.DEACTIVATED, sentence, eviction.get("message", message))
@@ -81,7 +85,7 @@ def _preempted(team: Team, message: str, place: Cause) -> Cause:
     }
     other = owners.get(preemptor["queue"]) if preemptor else None
     if preemptor and other == team.name:
-        bodies = (body for collection in JOBS for body in team.api.items(collection.path(team)))
+        bodies = (body for collection in JOBS for body in collection.bodies(team))
         jobs = {body["metadata"]["uid"]: body["metadata"] for body in bodies}
         name = jobs.get(preemptor["job"], {}).get("name", "a job")
         by = f"{name}, which is {team.name}'s own and was ahead of it in the queue"

@@ -9,7 +9,9 @@ from pathlib import Path
 from batchyard.kube.api import Api
 from batchyard.local.node.agent import Agent
 from batchyard.local.node.heartbeat import keep_nodes_ready
+from batchyard.local.node.machine import Machine
 from batchyard.local.node.server import NodeServer
+from batchyard.local.node.volume_claims import provide_volumes
 
 
 def main() -> None:
@@ -20,17 +22,24 @@ def main() -> None:
     parser.add_argument("--client-ca", type=Path, required=True)
     parser.add_argument("--pods", type=Path, required=True, help="folder for pods' files and logs")
     parser.add_argument("--path", required=True, help="the PATH of every pod")
+    parser.add_argument("--bubblewrap", default="")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
 
     ending = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: ending.set())
     api = Api(options.kubeconfig)
-    agent = Agent(api, pods_folder=options.pods, search_path=options.path)
+    machine = Machine(options.pods, options.path, options.bubblewrap)
+    agent = Agent(api, machine)
     server = NodeServer(options.port, options.certificate, options.client_ca, agent)
     threads = [
         threading.Thread(target=work, daemon=True)
-        for work in (server.serve_forever, agent.follow_pods, lambda: keep_nodes_ready(api))
+        for work in (
+            server.serve_forever,
+            agent.follow_pods,
+            lambda: keep_nodes_ready(api),
+            lambda: provide_volumes(api, machine.claimed_volumes),
+        )
     ]
     for thread in threads:
         thread.start()

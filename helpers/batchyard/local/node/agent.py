@@ -5,14 +5,12 @@ import shutil
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from batchyard.kube.api import Api, ApiError, Object, path_of, path_of_pod
 from batchyard.kube.outages import Outage
 from batchyard.kube.pods import has_ended
 from batchyard.kube.watching import Change, changes_of
-from batchyard.local.node.device_locks import DeviceLocks
-from batchyard.local.node.logs import LogFiles
+from batchyard.local.node.machine import Machine
 from batchyard.local.node.pod import PodRunner, StopCause
 from batchyard.local.node.process import ContainerProcess
 from batchyard_jobs.errors import BatchyardError
@@ -24,16 +22,15 @@ SHUTDOWN_GRACE_SECONDS = 10
 
 
 class Agent:
-    def __init__(self, api: Api, *, pods_folder: Path, search_path: str) -> None:
+    def __init__(self, api: Api, machine: Machine) -> None:
         self._api = api
-        self._folder = pods_folder
-        self._search_path = search_path
+        self._machine = machine
+        self._folder = machine.pods_folder
         self._lock = threading.Lock()
         self._shutting_down = False
         self._pods: dict[str, Object] = {}
         self._runners: dict[str, PodRunner] = {}
-        self._device_locks = DeviceLocks(pods_folder.with_name("devices"))
-        self.logs = LogFiles(pods_folder)
+        self.logs = machine.logs
 
     def follow_pods(self) -> None:
         while True:
@@ -84,14 +81,7 @@ class Agent:
             self._pods[uid] = pod
             runner = self._runners.get(uid)
             if runner is None and not is_over and not self._shutting_down:
-                runner = PodRunner(
-                    self._api,
-                    pod,
-                    self._folder / uid,
-                    self.logs,
-                    self._search_path,
-                    self._device_locks,
-                )
+                runner = PodRunner(self._api, pod, self._machine)
                 self._runners[uid] = runner
                 runner.start()
         if runner and is_over:

@@ -4,6 +4,7 @@ import time
 
 from batchyard.kube.api import Object
 from batchyard.local.node.clock import timestamp
+from batchyard.local.node.probes import Health
 from batchyard.local.node.process import ContainerProcess
 from batchyard.local.node.shim import START_FAILED
 
@@ -13,11 +14,14 @@ _LONGEST_BACKOFF_SECONDS = 300
 
 
 class Container:
-    def __init__(self, spec: Object, *, restart_policy: str) -> None:
+    def __init__(self, spec: Object, *, restart_policy: str, is_sidecar: bool = False) -> None:
         self.spec = spec
+        self.is_sidecar = is_sidecar
+        self._health: Health | None = None
+        self._has_ever_started = False
         self.process: ContainerProcess | None = None
         self.runs = 0
-        self._restart_policy = restart_policy
+        self._restart_policy = spec.get("restartPolicy", restart_policy)
         self._start_after = 0.0
         self._state: Object = {"waiting": {"reason": "PodInitializing"}}
         self._last_state: Object = {}
@@ -34,12 +38,26 @@ class Container:
     def has_succeeded(self) -> bool:
         return self.has_ended and self._state["terminated"]["exitCode"] == 0
 
+    @property
+    def has_started(self) -> bool:
+        return bool(self.process and self._health and self._health.has_started)
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.process and self._health and self._health.is_ready)
+
+    @property
+    def lets_the_next_start(self) -> bool:
+        """For an init container."""
+        self._has_ever_started |= self.has_started
+        return self._has_ever_started if self.is_sidecar else self.has_succeeded
+
     def wait(self, reason: str, message: str, *, seconds: float) -> None:
         self._state = {"waiting": {"reason": reason, "message": message}}
         self._start_after = time.monotonic() + seconds
 
-    def begin(self, process: ContainerProcess) -> None:
-        self.process = process
+    def begin(self, process: ContainerProcess, health: Health) -> None:
+        self.process, self._health = process, health
         self.runs += 1
         self._state = {"running": {"startedAt": timestamp()}}
 
@@ -51,7 +69,10 @@ class Container:
         if self.process and (code := self.process.exit_code) is not None:
             self.process.kill()
             self.process = None
-            self._end(code, "Error" if code else "Completed", may_restart=may_restart)
+            message = self._health.verdict if self._health else ""
+            self._end(
+                code, "Error" if code else "Completed", message=message, may_restart=may_restart
+            )
 
     def give_up(self, reason: str, message: str) -> None:
         """End a container that is not running, as its pod will not go on."""
@@ -63,8 +84,8 @@ class Container:
             "name": self.spec["name"],
             "image": self.spec["image"],
             "imageID": "",
-            "ready": self.has_succeeded if is_init else self.process is not None,
-            "started": self.process is not None,
+            "ready": self.has_succeeded if is_init and not self.is_sidecar else self.is_ready,
+            "started": self.has_started,
             "restartCount": max(0, self.runs - 1),
             "state": self._state,
             "lastState": self._last_state,

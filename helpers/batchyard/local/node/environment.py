@@ -39,12 +39,12 @@ def declared_variables(api: Api, pod: Object, container: Object) -> dict[str, st
     for variable in container.get("env", []):
         if "valueFrom" not in variable:
             variables[variable["name"]] = expand(variable.get("value", ""), variables)
-        elif (value := _value_from(api, pod, container, variable["valueFrom"])) is not None:
+        elif (value := value_from(api, pod, container, variable["valueFrom"])) is not None:
             variables[variable["name"]] = value
     return variables
 
 
-def _value_from(api: Api, pod: Object, container: Object, source: Object) -> str | None:
+def value_from(api: Api, pod: Object, container: Object, source: Object) -> str | None:
     if "fieldRef" in source:
         return _field(pod, source["fieldRef"]["fieldPath"])
     if "resourceFieldRef" in source:
@@ -58,17 +58,22 @@ def _value_from(api: Api, pod: Object, container: Object, source: Object) -> str
     return value
 
 
-def _data(api: Api, pod: Object, reference: Object, is_secret: bool) -> dict[str, str]:
+def contents_of(api: Api, pod: Object, reference: Object, *, is_secret: bool) -> dict[str, bytes]:
     kind = "Secret" if is_secret else "ConfigMap"
     source = api.find(
         path_of("v1", f"{kind.lower()}s", pod["metadata"]["namespace"], reference["name"])
     )
     if source is None and not reference.get("optional"):
         raise MissingSourceError(f"{kind} {reference['name']} not found")
-    data: dict[str, str] = (source or {}).get("data", {})
-    if is_secret:
-        return {k: base64.b64decode(v).decode(errors="surrogateescape") for k, v in data.items()}
-    return data
+    encoded = (source or {}).get("data" if is_secret else "binaryData", {})
+    plain = {} if is_secret else (source or {}).get("data", {})
+    decoded = {key: base64.b64decode(value) for key, value in encoded.items()}
+    return decoded | {key: value.encode() for key, value in plain.items()}
+
+
+def _data(api: Api, pod: Object, reference: Object, is_secret: bool) -> dict[str, str]:
+    contents = contents_of(api, pod, reference, is_secret=is_secret)
+    return {key: value.decode(errors="surrogateescape") for key, value in contents.items()}
 
 
 def _field(pod: Object, path: str) -> str:

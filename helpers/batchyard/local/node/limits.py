@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from batchyard.kube.api import Object
 from batchyard.kube.pods import containers_of
-
-# The API server adds this volume to pods by itself. It is not mounted, and not refused.
-_TOKEN_VOLUME_PREFIX = "kube-api-access-"
+from batchyard.local.node.probes import PROBES
+from batchyard.local.node.sandbox import Sandbox
+from batchyard.local.node.volumes import KINDS, kind_of, needed_mounts
 
 _POD_FIELDS = {
     "hostAliases": "host aliases",
@@ -16,10 +17,7 @@ _POD_FIELDS = {
 }
 _CONTAINER_FIELDS = {
     "lifecycle": "lifecycle hooks",
-    "livenessProbe": "a liveness probe",
-    "readinessProbe": "a readiness probe",
-    "startupProbe": "a startup probe",
-    "restartPolicy": "a restart policy of its own, as a sidecar has",
+    "restartPolicyRules": "restart rules",
     "stdin": "standard input",
     "tty": "a terminal",
     "volumeDevices": "block devices",
@@ -36,9 +34,18 @@ def is_image_name(image: str) -> bool:
     return _IMAGE_NAME.fullmatch(image) is not None
 
 
-def refusal(pod: Object) -> str | None:
+def lacks_working_folder(container: Object) -> bool:
+    """One that is neither on this machine nor in a volume."""
+    folder = Path(container.get("workingDir") or "/")
+    mounted = any(
+        folder.is_relative_to(it["mountPath"]) for it in container.get("volumeMounts", [])
+    )
+    return not mounted and not os.path.isdir(folder)  # noqa: PTH112 (Path's raises on EACCES)
+
+
+def refusal(pod: Object, sandbox: Sandbox) -> str | None:
     """Why the pod cannot run here, if it cannot."""
-    needs = list(_unmet_needs(pod["spec"]))
+    needs = list(_unmet_needs(pod["spec"], sandbox))
     if not needs:
         return None
     return (
@@ -47,31 +54,41 @@ def refusal(pod: Object) -> str | None:
     )
 
 
-def _unmet_needs(spec: Object) -> Iterator[str]:
+def _unmet_needs(spec: Object, sandbox: Sandbox) -> Iterator[str]:
     yield from (f"it needs {what}" for field, what in _POD_FIELDS.items() if spec.get(field))
     pod_security = spec.get("securityContext", {})
     if pod_security.get("sysctls"):
         yield "it needs sysctls"
     for container in containers_of(spec):
-        for need in _container_needs(container, pod_security):
+        for need in (
+            *_container_needs(container, pod_security),
+            *_mounts(spec, container, sandbox),
+        ):
             yield f"container {container['name']} needs {need}"
+
+
+def _mounts(spec: Object, container: Object, sandbox: Sandbox) -> Iterator[str]:
+    for mount, volume in needed_mounts(spec, container):
+        need = f"the volume {mount['name']} mounted at {mount['mountPath']}"
+        if kind_of(volume) not in KINDS:
+            yield f"{need}, of the kind {kind_of(volume)}"
+        elif sandbox.obstacle:
+            yield f"{need}, and {sandbox.obstacle}"
+    if lacks_working_folder(container) and sandbox.obstacle:
+        yield f"the working folder {container['workingDir']}, and {sandbox.obstacle}"
 
 
 def _container_needs(container: Object, pod_security: Object) -> Iterator[str]:
     if not container.get("command"):
         yield f"the entrypoint of the image {container['image']} (give it a command)"
     yield from (what for field, what in _CONTAINER_FIELDS.items() if container.get(field))
-    for mount in container.get("volumeMounts", []):
-        if not mount["name"].startswith(_TOKEN_VOLUME_PREFIX):
-            yield f"the volume {mount['name']} mounted at {mount['mountPath']}"
+    if any("grpc" in container.get(probe, {}) for probe in PROBES):
+        yield "a gRPC probe"
     security = pod_security | container.get("securityContext", {})
     if security.get("privileged") or security.get("capabilities", {}).get("add"):
         yield "privileges"
     if security.get("runAsUser") == 0 and os.geteuid() != 0:
         yield "to run as root"
-    folder = container.get("workingDir")
-    if folder and not os.path.isdir(folder):  # noqa: PTH112 (Path's raises on EACCES)
-        yield f"the working folder {folder}, which this machine lacks"
     for variable in container.get("env", []):
         if "fileKeyRef" in variable.get("valueFrom", {}):
             yield f"the variable {variable['name']} from a volume"

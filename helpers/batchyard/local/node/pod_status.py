@@ -28,6 +28,15 @@ class PodStatus:
     def has_ended(self) -> bool:
         return self._phase() in ("Succeeded", "Failed")
 
+    @property
+    def is_work_over(self) -> bool:
+        """Only its sidecars may still run."""
+        return self._has_failed_to_start or all(container.has_ended for container in self._main)
+
+    @property
+    def _has_failed_to_start(self) -> bool:
+        return any(c.has_ended and not (c.has_succeeded or c.is_sidecar) for c in self._init)
+
     def conclude(self, failure: Failure | None) -> None:
         """End the pod, once none of its processes runs."""
         self._failure = failure
@@ -38,8 +47,9 @@ class PodStatus:
                 container.give_up("ContainerStatusUnknown", "The pod was deleted before this ran.")
 
     def render(self) -> Object:
-        is_ready = all(container.process for container in self._main)
-        self._set_condition("Initialized", all(c.has_succeeded for c in self._init))
+        sidecars = [container for container in self._init if container.is_sidecar]
+        is_ready = all(container.is_ready for container in self._main + sidecars)
+        self._set_condition("Initialized", all(c.lets_the_next_start for c in self._init))
         self._set_condition("ContainersReady", is_ready)
         self._set_condition("Ready", is_ready)
         failure = self._failure
@@ -59,9 +69,9 @@ class PodStatus:
         }
 
     def _phase(self) -> str:
-        if self._failure or any(c.has_ended and not c.has_succeeded for c in self._init):
+        if self._failure:
             return "Failed"
-        if all(container.has_ended for container in self._main):
+        if self.is_work_over and not any(container.process for container in self._init):
             return "Succeeded" if all(c.has_succeeded for c in self._main) else "Failed"
         return "Running" if all(container.runs for container in self._main) else "Pending"
 

@@ -25,7 +25,7 @@ from batchyard.local.node.logs import LogQuery
 _HANDSHAKE_SECONDS = 10
 # A pod that was bound a moment ago is about to have a log.
 _START_SECONDS = 1
-_OUTPUTS = {"output": Channel.STDOUT, "error": Channel.STDERR}
+_STREAMS = {"input": Channel.STDIN, "output": Channel.STDOUT, "error": Channel.STDERR}
 
 
 class NodeServer(socketserver.ThreadingTCPServer):
@@ -107,11 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
     ) -> None:
         process = self.server.agent.find_process(namespace, name, container)
         response = handshake(self.headers.items())
-        if "input" in query or "tty" in query:
-            self._refuse_stream(
-                "The stand-in node gives a command no input or terminal: leave out -i and -t."
-            )
-        elif "command" not in query:
+        if "command" not in query:
             self._refuse_stream("There is no command to run.")
         elif process is None:
             self._refuse_stream(f'container "{container}" in pod "{name}" is not running')
@@ -121,8 +117,10 @@ class _Handler(BaseHTTPRequestHandler):
             )
         else:
             self.connection.sendall(response.serialize())
-            wanted = [channel for option, channel in _OUTPUTS.items() if option in query]
-            ExecSession(self.connection, wanted).run(process, query["command"])
+            wanted = [channel for option, channel in _STREAMS.items() if option in query]
+            ExecSession(self.connection, wanted, terminal="tty" in query).run(
+                process, query["command"]
+            )
 
     def _stream(self, pieces: Iterator[bytes], query: dict[str, str]) -> None:
         self._begin(HTTPStatus.OK, "Transfer-Encoding", "chunked")

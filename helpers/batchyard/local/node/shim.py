@@ -6,11 +6,13 @@ input asks for SIGKILL, so a node that dies takes its pods with it.
 """
 
 import ctypes
+import fcntl
 import json
 import os
 import signal
 import subprocess
 import sys
+import termios
 import threading
 from contextlib import suppress
 
@@ -26,6 +28,8 @@ def _prctl(option: int, value: int) -> None:
 
 def _prepare_child() -> None:
     _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.isatty(0):
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
     # A shell's background job, or nohup, hands these down as ignored.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
@@ -62,12 +66,18 @@ def _end_descendants(group: int) -> None:
 def main() -> int:
     request = json.loads(sys.stdin.buffer.readline())
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    stdin = request["input"]
+    terminal = stdin if stdin and os.isatty(stdin) else None
     try:
+        # It may lie in a volume, and a container runtime would make it.
+        os.makedirs(request["folder"], exist_ok=True)
         child = subprocess.Popen(
             request["command"],
             env=request["environment"],
             cwd=request["folder"],
-            stdin=subprocess.DEVNULL,
+            stdin=stdin or subprocess.DEVNULL,
+            stdout=terminal,
+            stderr=terminal,
             start_new_session=True,
             preexec_fn=_prepare_child,
         )
