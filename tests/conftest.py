@@ -110,8 +110,6 @@ def _no_process_is_left(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def _apart_from_the_user(tmp_path_factory):
     """Tests share the user's cache of programs, and nothing else."""
-    from support.commands import RARE_GARBAGE_COLLECTION
-
     home = tmp_path_factory.mktemp("user")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BATCHYARD_CACHE", str(cache_folder()))
@@ -125,8 +123,6 @@ def _apart_from_the_user(tmp_path_factory):
         patch.setenv("HOME", str(home))
         patch.setenv("BATCHYARD_HOME", str(home / "batchyard"))
         patch.setenv("CHECKPOINT_DISABLE", "1")
-        for name, value in RARE_GARBAGE_COLLECTION.items():
-            patch.setenv(name, value)
         # With no credentials at all, Google's clients would look for a metadata server.
         patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "no-credentials.json"))
         # So that a job's packages come from this folder, and from no index.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from batchyard.files.folders import cache_folder
 from install.downloads import python_folder, wheelhouse
-from support.commands import RARE_GARBAGE_COLLECTION, finish
+from support.commands import finish
 
 NOBODY = 65534
 _IS_ROOT = os.geteuid() == 0
@@ -64,7 +64,6 @@ class Stranger:
             "PATH": os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath]),
             "TMPDIR": self.new_folder(),
             "CHECKPOINT_DISABLE": "1",
-            **RARE_GARBAGE_COLLECTION,
         }
 
     def copy_in(self, folder, target):

@@ -17,8 +17,6 @@ from support.warm import WarmProcess
 BATCHYARD = Path(sys.executable).with_name("batchyard")
 # Only so that a hang ends as a failure.
 PATIENCE_SECONDS = 600
-# Terraform takes a third less processor time, and the control plane a sixth.
-RARE_GARBAGE_COLLECTION = {"GOGC": "off", "GOMEMLIMIT": "900MiB"}
 _this_thread = threading.local()
 
 

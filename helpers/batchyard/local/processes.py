@@ -19,7 +19,6 @@ from typing import Any
 
 from batchyard.kube.waiting import wait_until
 from batchyard.local.layout import Layout
-from batchyard.programs.go_runtime import garbage_collection
 from batchyard_jobs.errors import BatchyardError
 from batchyard_jobs.store.atomic import write_atomically
 
@@ -97,7 +96,7 @@ class Daemon:
             self._child = subprocess.Popen(
                 launch.command,
                 cwd=self._folder,
-                env={**garbage_collection(), **launch.environment},
+                env=launch.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -12,7 +12,6 @@ from typing import IO, Any
 
 import python_terraform
 
-from batchyard.programs.go_runtime import garbage_collection
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.terraform.diagnostics import ConfigurationError, Diagnostics
 from batchyard.terraform.tfvars_limits import read_tfvars
@@ -115,7 +114,6 @@ class Terraform:
             "TF_INPUT": "0",
             # A fifth less processor time than Go's default, for twice the memory.
             "GOGC": "400",
-            **garbage_collection(),
             **environment,
         }
 
