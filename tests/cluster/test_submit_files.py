@@ -1,6 +1,7 @@
 """`submit` with -f, --settings and --dry-run."""
 
 import json
+from unittest.mock import ANY
 
 import pytest
 import yaml
@@ -118,7 +119,7 @@ def test_settings_become_an_indexed_job_in_the_queue_that_they_name(idle, tmp_pa
     lines = idle.batchyard("logs", job["name"]).ok().out.splitlines()
     assert lines == [f"[{index}] sweep part {index}" for index in range(3)]
     body = idle.api.get(f"/apis/batch/v1/namespaces/{namespace_of(TEAM_B)}/jobs/{job['name']}")
-    assert body["metadata"]["annotations"] == {"note": "kept"}
+    assert body["metadata"]["annotations"] == {"note": "kept", "batchyard/submitted": ANY}
     assert (body["spec"]["backoffLimitPerIndex"], body["spec"]["parallelism"]) == (4, 2)
     assert body["spec"]["template"]["metadata"]["annotations"]["colour"] == "red"
     idle.batchyard("submit", "--settings", file, "--team", TEAM_A).refused("names the namespace")

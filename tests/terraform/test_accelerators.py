@@ -179,7 +179,8 @@ def test_autopilot_gets_the_classes_the_templates_and_a_kueue_that_counts_them(p
         for team in "ab"
         for nics in [("mrdma.google.com", 8), ("netdev.google.com", 2)]
     }
-    assert "deviceClassMappings" in planned(plan, "helm_release")[0]["values"][0]
+    [kueue] = [it for it in planned(plan, "helm_release") if it["name"] == "kueue"]
+    assert "deviceClassMappings" in kueue["values"][0]
 
 
 def test_an_earlier_kueue_fails_at_plan(plan_with_dranet):

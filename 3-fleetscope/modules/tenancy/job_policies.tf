@@ -14,7 +14,7 @@ locals {
   new_job_policy = {
     rules       = [{ apiGroups = ["batch"], resources = ["jobs"], operations = ["CREATE"] }]
     conditions  = {}
-    variables   = distinct(concat(local.job_policy.variables, local.job_change_policy.variables))
+    variables   = concat(local.job_policy.variables, local.job_change_policy.variables)
     validations = concat(local.job_policy.validations, local.job_change_policy.validations)
   }
 
@@ -32,7 +32,6 @@ locals {
       CEL
     }
     variables = concat([
-      local.of_job_set,
       { name = "job", expression = "request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate : dyn(object)" },
       { name = "labels", expression = "variables.job.?metadata.?labels.orValue({})" },
       { name = "pod", expression = "variables.job.spec.template.spec" },
@@ -42,7 +41,8 @@ locals {
     ], local.share_variables)
     validations = concat([
       {
-        expression        = "variables.labels[?'${local.queue_label}'].orValue('') != '' || variables.isOfJobSet"
+        # A JobSet's Jobs have no queue of their own. Another rule says who may create those.
+        expression        = "variables.labels[?'${local.queue_label}'].orValue('') != '' || object.metadata.?ownerReferences.orValue([]).exists(it, it.kind == 'JobSet')"
         messageExpression = "'A Job must name its queue. Add the label ${local.queue_label}: ' + namespaceObject.metadata.annotations['batchyard/local-queue'] + ', or use `batchyard submit -f`.'"
       },
       {

@@ -60,7 +60,7 @@ locals {
     rules      = [{ apiGroups = ["jobset.x-k8s.io"], resources = ["jobsets"], operations = ["CREATE", "UPDATE", "DELETE"] }]
     conditions = { not-kueue = "request.operation != 'UPDATE' || !(${local.is_kueue} || ${local.is_system_controller})" }
     variables = concat(
-      [{ name = "isOfJobSet", expression = "false" }, { name = "job", expression = "dyn(object)" }],
+      [{ name = "job", expression = "dyn(object)" }],
       [for name in ["labels", "deviceTaints", "claimable"] : { name = name, expression = local.job_variables[name] }],
       [{ name = "pods", expression = "dyn(object).spec.replicatedJobs.map(it, it.template.spec.template.spec).map(pod, {${local.facts_of_pod}})" }],
     )
