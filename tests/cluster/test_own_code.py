@@ -66,6 +66,7 @@ def test_only_the_code_is_sent_and_only_once(idle, tmp_path):
     submit(idle, "--workdir", code, "--cpu=999", "--", "./run.sh").refused("can never fit")
     submit(idle, "--workdir", code, "--secret=NONE", "--", "./run.sh").refused("no secret NONE")
     submit(idle, "--workdir", code, "--", "python", "trian.py").refused("trian.py is not in")
+    submit(idle, "--workdir=", "--", "true", cwd=code).refused("'' is not a folder")
     assert snapshots(idle) == sent
 
 

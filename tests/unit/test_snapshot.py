@@ -133,6 +133,7 @@ def test_a_request_file_is_read_from_where_it_lies(tmp_path):
     assert request.time_limit_seconds == 60
     for text, cause in {
         "node = 2": "unknown key",
+        'command = "a\u00a0b"': "no-break space",
         'nodes = "2"': "wrong type",
         "": "no command",
     }.items():

@@ -16,9 +16,10 @@ Config = Annotated[
         help="Read options from this TOML file. Default, with nothing else to run: batchyard.toml.",
     ),
 ]
+# Not a Path, which would take an empty shell variable for the current folder.
 Workdir = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", readable=False, help="Start the command in a copy of this folder."),
+    str | None,
+    typer.Option(metavar="DIR", help="Start the command in a copy of this folder."),
 ]
 Requirements = Annotated[
     Path | None,

@@ -38,7 +38,7 @@ def put_data(path: Path, team: Team, *, progress: Progress = SILENT) -> StoredDa
             hint="Check the path and its permissions. Nothing was copied.",
         ) from error
     if not files:
-        raise InputError(f"There is no file in {path}.", hint="Check the path.")
+        raise InputError(f"The folder {path} has no file.", hint="Check the path.")
     earlier = [f"{name}/{key}" for key in store.within(name).sizes()]
     if store.exists(name) if path.is_dir() else earlier:
         raise InputError(

@@ -132,7 +132,8 @@ class JobRequest:
             make_whole(self, "nodes", 1, _MOST_NODES)
         if self.workdir is not None and not (self.workdir and Path(self.workdir).is_dir()):
             raise InputError(
-                f"`workdir={self.workdir}` is not a folder.", hint="Give the folder of your code."
+                f"The workdir {str(self.workdir)!r} is not a folder.",
+                hint="Give the folder of your code.",
             )
         if self.after is not None:
             check_job_name(self.after)

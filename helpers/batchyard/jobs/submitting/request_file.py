@@ -69,6 +69,11 @@ def _is_scalar(value: Any) -> bool:
 
 
 def _words(command: str, file: Path) -> list[str]:
+    if "\N{NO-BREAK SPACE}" in command:
+        raise InputError(
+            f"{file}: command has a no-break space, as text from a web page may.",
+            hint="Type its spaces again, or give a list of its words.",
+        )
     try:
         words = shlex.split(command)
     except ValueError as error:

@@ -1,5 +1,6 @@
 """Which files of a folder are a job's code."""
 
+import codecs
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -95,7 +96,7 @@ def _rules_in(folder: Path, name: str) -> _Rules:
     if b"\0" in content:
         raise InputError(f"{file} is not UTF-8, so git cannot read it.", hint="Save it as UTF-8.")
     try:
-        lines = content.decode("utf-8-sig", errors="surrogateescape").splitlines()
+        lines = os.fsdecode(content.removeprefix(codecs.BOM_UTF8)).splitlines()
         return [(f"{str(folder).rstrip('/')}/", GitIgnoreSpec.from_lines(lines))]
     except ValueError as error:
         raise InputError(f"{file} has a bad line: {error}.", hint="Correct it.") from error
