@@ -31,7 +31,7 @@ def test_up_changes_nothing_the_second_time(platform):
 
 
 def test_down_leaves_no_process_and_up_resumes(platform, tmp_path):
-    finished = platform.submit("echo remembered")
+    finished = platform.submit("echo remembered", "--nodes=1")
     platform.batchyard("wait", finished).ok()
     stubborn = platform.submit(
         f"trap '' TERM; setsid sleep 600 & echo ready; {gate(tmp_path / 'go')}"
@@ -53,6 +53,7 @@ def test_down_leaves_no_process_and_up_resumes(platform, tmp_path):
     del platform.api
     assert platform.batchyard("logs", finished).ok().out == "remembered\n"
     assert platform.batchyard("wait", stubborn, "--json").json["failed"] == 0
+    platform.batchyard("submit", "--team", TEAM_A, "--nodes=2", "--wait", "--", "true").ok()
 
 
 def test_up_recovers_after_everything_is_killed(platform, tmp_path):

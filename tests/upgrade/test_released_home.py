@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from batchyard.risk.rounding import figure_of
 from support import REPOSITORY
 from support.commands import eventually, files_in, run
 from support.local_platform import TEAM_A, TEAM_B, gate, platform_in, replace_in, wait_until_state
@@ -84,7 +85,7 @@ def assert_whole(platform, folder, go, result, states, stored):
     assert stored.items() <= files_in(platform.layout.stores).items()
     assert batchyard("logs", "ended").out == "remembered\n"
     batchyard("risk", "report", result["location"], "--out", folder / "report.html")
-    assert f"{result['measures'][0]['var']:,.0f}" in (folder / "report.html").read_text()
+    assert figure_of(result["measures"][0], "var") in (folder / "report.html").read_text()
     go.touch()
     for name in states:
         status = batchyard("wait", name, "--timeout=120", "--json").json
