@@ -10,6 +10,7 @@ from typing import NamedTuple
 from batchyard.jobs.kinds.job_object import JobObject
 from batchyard.jobs.kinds.job_set import JobSet
 from batchyard.kube.api import Object
+from batchyard.kube.pods import is_sidecar
 from batchyard.kube.resources import is_device, quantity
 from batchyard.teams.quotas import Amounts, spelled
 from batchyard.teams.team import Team
@@ -70,7 +71,7 @@ def _counted(pod: Object, team: Team) -> dict[str, Decimal]:
     peak: Counter[str] = Counter()
     for container in pod.get("initContainers", []):
         peak |= running + _requests(container)
-        if container.get("restartPolicy") == "Always":
+        if is_sidecar(container):
             running += _requests(container)
     for container in pod["containers"]:
         running += _requests(container)

@@ -15,7 +15,7 @@ from batchyard_jobs.errors import InputError
 _Result = TypeVar("_Result")
 
 
-def jobs_named(name: str, teams: list[Team]) -> list[Job]:
+def _jobs_named(name: str, teams: list[Team]) -> list[Job]:
     check_job_name(name)
 
     def named_in(team: Team) -> list[Job]:
@@ -29,10 +29,14 @@ def jobs_named(name: str, teams: list[Team]) -> list[Job]:
 
 
 def find_job(name: str, teams: list[Team]) -> Job:
-    found = jobs_named(name, teams)
-    if not found:
+    if (job := job_named(name, teams)) is None:
         owner = f"{teams[0].name} has" if len(teams) == 1 else "There is"
         raise InputError(f"{owner} no job named {name}.", hint="`batchyard jobs` lists them.")
+    return job
+
+
+def job_named(name: str, teams: list[Team]) -> Job | None:
+    found = _jobs_named(name, teams)
     if len(found) > 1 and len({job.team.name for job in found}) == 1:
         raise InputError(
             f"{name} names a {' and a '.join(job.kind.KIND for job in found)}.",
@@ -43,7 +47,7 @@ def find_job(name: str, teams: list[Team]) -> Job:
             f"These teams each have a job named {name}: {', '.join(j.team.name for j in found)}.",
             hint="Choose one with `team=`.",
         )
-    return found[0]
+    return found[0] if found else None
 
 
 def list_jobs(teams: list[Team]) -> list[JobStatus]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from batchyard.files.transfer import download
 from batchyard.jobs.folders import OUTPUTS, output_of
-from batchyard.jobs.listing import find_job, jobs_named, visible_teams
+from batchyard.jobs.listing import job_named, visible_teams
 from batchyard.jobs.status.handle import JobGoneError, JobHandle
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.teams.team import Team
@@ -50,8 +50,8 @@ def results_of(job: JobHandle) -> Results:
 
 def find_results(name: str, teams: list[Team]) -> Results:
     """Of the job of that name, or if it is gone, of the last one that ran."""
-    if jobs_named(name, teams):
-        return results_of(find_job(name, teams))
+    if job := job_named(name, teams):
+        return results_of(job)
     places = [(it, it.results_store.within(f"{OUTPUTS}/{name}")) for it in visible_teams(teams)]
     found = [(team, place.within(runs[-1])) for team, place in places if (runs := place.folders())]
     if not found:

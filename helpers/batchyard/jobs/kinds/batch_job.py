@@ -22,9 +22,8 @@ class BatchJob(JobObject):
     SELECTOR = f"!{JOB_SET_LABEL}"
 
     def prepare_for_queue(self, *, ttl: int, replace_ttl: bool) -> None:
-        self.spec["suspend"] = True
-        if replace_ttl or "ttlSecondsAfterFinished" not in self.spec:
-            self.spec["ttlSecondsAfterFinished"] = ttl
+        """It also survives lost nodes."""
+        super().prepare_for_queue(ttl=ttl, replace_ttl=replace_ttl)
         if self.pod_spec.get("restartPolicy") == "Never":
             self.spec.setdefault("podFailurePolicy", {"rules": [_IGNORE_DISRUPTIONS]})
 

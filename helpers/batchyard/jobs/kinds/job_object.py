@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from batchyard.kube.api import Object, condition_of, has_condition, path_of
+from batchyard.kube.pods import containers_of
+from batchyard_jobs.errors import InputError
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 PRIORITY_LABEL = "kueue.x-k8s.io/priority-class"
@@ -91,9 +93,20 @@ class JobObject(ABC):
         """What tells this pod's lines from the others' in a log."""
         return pod if index is None else str(index)
 
-    @abstractmethod
     def prepare_for_queue(self, *, ttl: int, replace_ttl: bool) -> None:
-        """Suspend it for Kueue, let it survive lost nodes, and have it removed after `ttl` s."""
+        """Suspend it for Kueue, and have it removed `ttl` seconds after its end."""
+        self.spec["suspend"] = True
+        if replace_ttl or "ttlSecondsAfterFinished" not in self.spec:
+            self.spec["ttlSecondsAfterFinished"] = ttl
+
+    def require_container(self, name: str | None) -> None:
+        containers = [it for template in self.templates for it in containers_of(template["spec"])]
+        names = list(dict.fromkeys(each["name"] for each in containers))
+        if name is not None and name not in names:
+            raise InputError(
+                f"The job {self.metadata['name']} has no container {name!r}.",
+                hint=f"Use one of: {', '.join(names)}.",
+            )
 
     @abstractmethod
     def require_index(self, index: int | None) -> None:

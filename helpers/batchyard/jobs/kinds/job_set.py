@@ -60,11 +60,6 @@ class JobSet(JobObject):
             },
         )
 
-    def prepare_for_queue(self, *, ttl: int, replace_ttl: bool) -> None:
-        self.spec["suspend"] = True
-        if replace_ttl or "ttlSecondsAfterFinished" not in self.spec:
-            self.spec["ttlSecondsAfterFinished"] = ttl
-
     def require_index(self, index: int | None) -> None:
         most = max(map(_completions, self._groups))
         if index is not None and not 0 <= index < most:

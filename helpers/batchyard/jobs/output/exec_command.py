@@ -32,12 +32,7 @@ def exec_in_job(
     job.refuse_schedule()
     parts = job.parts()
     parts.job.require_index(index)
-    names = [it["name"] for each in parts.job.templates for it in containers_of(each["spec"])]
-    if container not in (None, *names):
-        raise InputError(
-            f"The job {job.name} has no container {container!r}.",
-            hint=f"Use one of: {', '.join(dict.fromkeys(names))}.",
-        )
+    parts.job.require_container(container)
     running = [
         (pod, spec)
         for pod in sorted(parts.pods, key=lambda pod: (index_of(pod) or 0, pod["metadata"]["name"]))

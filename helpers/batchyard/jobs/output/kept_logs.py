@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from batchyard.jobs.kinds import KINDS
+from batchyard.jobs.kinds.batch_job import BatchJob
 from batchyard.jobs.kinds.job_object import JobObject
+from batchyard.jobs.kinds.job_set import JobSet
 from batchyard.kube.api import Object
 from batchyard.kube.pods import INDEX_ANNOTATION, index_of
 from batchyard_jobs.errors import BatchyardError
@@ -37,8 +38,8 @@ def file_for(folder: Path, pod: Object, container: str) -> Path | None:
     """Where the local node keeps that container's log. None for a pod that is no job's."""
     metadata = pod["metadata"]
     # A JobSet's pod has its Job's label too.
-    labels = [it.POD_OWNER_LABEL for it in sorted(KINDS, key=lambda kind: not kind.IS_OPTIONAL)]
-    uid = next(filter(None, map(metadata.get("labels", {}).get, labels)), None)
+    labels = metadata.get("labels", {})
+    uid = labels.get(JobSet.POD_OWNER_LABEL) or labels.get(BatchJob.POD_OWNER_LABEL)
     index = "" if index_of(pod) is None else index_of(pod)
     name = f"{metadata['creationTimestamp']}_{index}_{metadata['name']}_{container}.log"
     return folder / "v1" / uid / name if uid else None

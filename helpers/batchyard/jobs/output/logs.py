@@ -18,7 +18,7 @@ from batchyard.kube.pod_logs import follow_container
 from batchyard.kube.pods import container_status, containers_of, failed_pods, index_of
 from batchyard.reporting.progress import SILENT, Progress
 from batchyard.teams.team import LOGS_VARIABLE
-from batchyard_jobs.errors import BatchyardError, InputError
+from batchyard_jobs.errors import BatchyardError
 
 _Cut = Callable[[Iterable[bytes]], Iterator[bytes]]
 _Arrivals = queue.Queue[tuple[Source, bytes] | BatchyardError]
@@ -46,13 +46,7 @@ class JobLog:
         job.refuse_schedule()
         if (found := job.find()) is None:
             raise JobGoneError(job.name)
-        containers = [it for template in found.templates for it in containers_of(template["spec"])]
-        names = list(dict.fromkeys(each["name"] for each in containers))
-        if container is not None and container not in names:
-            raise InputError(
-                f"The job {job.name} has no container {container!r}.",
-                hint=f"Use one of: {', '.join(names)}.",
-            )
+        found.require_container(container)
         found.require_index(index)
         self._job = job
         self._found = found

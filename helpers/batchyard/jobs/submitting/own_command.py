@@ -37,11 +37,11 @@ def submit_request(
         code = None
         if request.workdir is not None or request.requirements is not None:
             _require_folders(team)
-            paths = (
+            workdir, requirements = (
                 None if it is None else Path(it) for it in (request.workdir, request.requirements)
             )
             words = list(map(str, request.command))
-            code = stack.enter_context(snapshot_of(next(paths), next(paths), words, progress))
+            code = stack.enter_context(snapshot_of(workdir, requirements, words, progress))
         manifest = job_manifest(
             request, team, code=code, predecessor=predecessor, with_folders=True
         )

@@ -1,6 +1,7 @@
 """What a user asks to run."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -11,6 +12,7 @@ from batchyard.jobs.grid import MOST_POINTS, size_of
 from batchyard.jobs.names import check_job_name
 from batchyard.jobs.submitting.defaults import DEFAULT_RESOURCES
 from batchyard.jobs.submitting.request_file import read_request_file
+from batchyard.jobs.submitting.toml_files import as_text
 from batchyard.kube.resources import quantity
 from batchyard.teams.secrets import VARIABLE_NAME, check_secret_name
 from batchyard_jobs.errors import InputError
@@ -88,11 +90,11 @@ class JobRequest:
 
     @property
     def variables(self) -> dict[str, str]:
-        return {name: _as_text(value) for name, value in self.set_env.items()}
+        return {name: as_text(value) for name, value in self.set_env.items()}
 
     @property
     def sweep(self) -> dict[str, list[str]]:
-        return {name: list(map(_as_text, values)) for name, values in self.grid.items()}
+        return {name: list(map(as_text, values)) for name, values in self.grid.items()}
 
     @property
     def time_limit_seconds(self) -> int | None:
@@ -149,8 +151,8 @@ class JobRequest:
             )
         for secret in self.secrets:
             check_secret_name(secret)
-        names = [*self.set_env, *dict.fromkeys(self.secrets), *self.grid]
-        for name in names:
+        names = Counter([*self.set_env, *dict.fromkeys(self.secrets), *self.grid])
+        for name, count in names.items():
             if not VARIABLE_NAME.fullmatch(name):
                 raise InputError(
                     f"{name!r} cannot name a variable.",
@@ -158,23 +160,24 @@ class JobRequest:
                 )
             if _RESERVED.fullmatch(name):
                 raise InputError(f"batchyard itself sets {name}.", hint="Use another name.")
-            if names.count(name) > 1:
+            if count > 1:
                 raise InputError(
                     f"The variable {name} is given twice.",
                     hint="Keep it in one of `set_env=`, `secrets=` and `grid=`.",
                 )
-        for name, values in self.sweep.items():
+        sweep = self.sweep
+        for name, values in sweep.items():
             if not values or "" in values:
                 raise InputError(
                     f"The grid's variable {name} has an empty value.",
                     hint="Give each value, with no comma left over.",
                 )
-        if (points := size_of(self.sweep)) > MOST_POINTS:
+        if (points := size_of(sweep)) > MOST_POINTS:
             raise InputError(
                 f"The grid has {points:,} points, and the limit is {MOST_POINTS:,}.",
                 hint="Split it into several jobs.",
             )
-        for name, text in [*self.variables.items(), ("The grid", str(self.sweep))]:
+        for name, text in [*self.variables.items(), ("The grid", str(sweep))]:
             if "\0" in text or len(text.encode(errors="replace")) > _LONGEST_TEXT:
                 raise InputError(
                     f"{name} has a null character, or over {_LONGEST_TEXT:,} bytes.",
@@ -221,7 +224,3 @@ def _check_amount(what: str, text: str, *, at_least: Decimal | int, example: str
     is_quantity = re.fullmatch(r"[0-9]*\.?[0-9]+([mkMGTP]|[KMGTP]i)?", str(text))
     if not is_quantity or quantity(str(text)) < at_least:
         raise InputError(f"{text!r} is not an amount of {what}.", hint=f"Write it like {example}.")
-
-
-def _as_text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)

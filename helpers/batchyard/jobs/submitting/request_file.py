@@ -1,11 +1,10 @@
 """A job's options, kept in a TOML file beside its code."""
 
-import difflib
 import shlex
 from pathlib import Path
 from typing import Any
 
-from batchyard.jobs.submitting.settings_file import read_toml
+from batchyard.jobs.submitting.toml_files import is_scalar, read_toml, require_known_key
 from batchyard_jobs.errors import InputError
 
 DEFAULT_FILE = Path("batchyard.toml")
@@ -33,12 +32,7 @@ def read_request_file(file: Path) -> dict[str, Any]:
     document = read_toml(file, parse_float=str)
     options = {key.replace("-", "_"): value for key, value in document.items()}
     for key, value in options.items():
-        if key not in _KEYS:
-            close = difflib.get_close_matches(key, _KEYS, n=1)
-            raise InputError(
-                f"{file} has the unknown key {key!r}.",
-                hint=f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(_KEYS)}.",
-            )
+        require_known_key(key, _KEYS, file)
         if not _is_a(_KEYS[key], value):
             raise InputError(f"{file}: {key} has the wrong type.", hint=f"Make it {_KEYS[key]}.")
     for key in options.keys() & {*_PATHS}:
@@ -49,7 +43,7 @@ def read_request_file(file: Path) -> dict[str, Any]:
 
 
 def _is_a(kind: str, value: Any) -> bool:
-    is_list = isinstance(value, list) and all(map(_is_scalar, value))
+    is_list = isinstance(value, list) and all(map(is_scalar, value))
     is_table = isinstance(value, dict)
     return {
         _TEXT: isinstance(value, str),
@@ -58,14 +52,10 @@ def _is_a(kind: str, value: Any) -> bool:
         _FLAG: isinstance(value, bool),
         _COMMAND: isinstance(value, str) or is_list,
         _NAMES: is_list and all(isinstance(it, str) for it in value),
-        _VALUES: is_table and all(map(_is_scalar, value.values())),
+        _VALUES: is_table and all(map(is_scalar, value.values())),
         _LISTS: is_table
         and all(isinstance(it, list) and _is_a(_COMMAND, it) for it in value.values()),
     }[kind]
-
-
-def _is_scalar(value: Any) -> bool:
-    return not isinstance(value, dict | list)
 
 
 def _words(command: str, file: Path) -> list[str]:

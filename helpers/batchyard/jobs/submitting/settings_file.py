@@ -1,19 +1,15 @@
 """Reading a Job from the settings.toml of Google's HPC blueprint."""
 
-import difflib
 import re
-import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from batchyard.jobs.kinds.batch_job import BatchJob, job_name_variable, retry_fields
 from batchyard.jobs.submitting.defaults import DEFAULT_RESOURCES, restricted_pod
+from batchyard.jobs.submitting.toml_files import as_text, is_scalar, read_toml, require_known_key
 from batchyard.kube.api import Object
-from batchyard_jobs import limits
 from batchyard_jobs.errors import InputError
-from batchyard_jobs.nesting import DEEPEST, parsing, require_shallow, too_deep
-from batchyard_jobs.store import read_object
 
 _TEXT, _COUNT, _FLAG, _WORDS, _TABLE = (
     "text in quotes",
@@ -36,12 +32,6 @@ _KEYS = {
 _GROUPS = ("container", "volume", "volume_mount")
 _IGNORED = "dynaconf_merge"
 _GCSFUSE_DRIVER = "gcsfuse.csi.storage.gke.io"
-# One that is left open runs to its line's or the file's end, so that nothing is scanned twice.
-_STRING_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*"?|#[^\n]*'
-    r"|'''.*?(?:'{3,5}|\Z)|'[^'\n]*'?",
-    re.DOTALL,
-)
 
 
 def read_settings(file: Path) -> Object:
@@ -98,15 +88,6 @@ def _renamed(settings: Object, **fields: str) -> Object:
     return {field: settings[key] for key, field in fields.items() if settings.get(key)}
 
 
-def read_toml(file: Path, *, parse_float: Callable[[str], Any] = float) -> Object:
-    try:
-        return _toml(read_object(file, limits.SETTINGS).decode("utf-8-sig"), file, parse_float)
-    except ValueError as error:
-        raise InputError(
-            f"{file} is not TOML in UTF-8: {error}.", hint="Correct the file, and save it as UTF-8."
-        ) from error
-
-
 def _section(file: Path) -> Object:
     document = read_toml(file)
     document.pop(_IGNORED, None)
@@ -118,17 +99,6 @@ def _section(file: Path) -> Object:
     return dict(document["default"])
 
 
-def _toml(text: str, file: Path, parse_float: Callable[[str], Any]) -> Object:
-    # tomllib's time and memory grow with the square of a dotted key's length.
-    words = re.split(r"[^\w. \t-]", _STRING_OR_COMMENT.sub("", text))
-    if any(word.count(".") >= DEEPEST for word in words):
-        raise too_deep(file)
-    with parsing(file):
-        document = tomllib.loads(text, parse_float=parse_float)
-    require_shallow(document, file)
-    return document
-
-
 def _entries(table: Object) -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if key in _GROUPS and isinstance(value, dict):
@@ -138,12 +108,7 @@ def _entries(table: Object) -> Iterator[tuple[str, Any]]:
 
 
 def _value(key: str, value: Any, file: Path) -> Any:
-    if key not in _KEYS:
-        close = difflib.get_close_matches(key, _KEYS, n=1)
-        raise InputError(
-            f"{file} has the unknown key {key!r}.",
-            hint=f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(_KEYS)}.",
-        )
+    require_known_key(key, _KEYS, file)
     match _KEYS[key], value:
         case kind, bool() if kind == _FLAG:
             return value
@@ -151,17 +116,9 @@ def _value(key: str, value: Any, file: Path) -> Any:
             return int(value)
         case kind, str() if kind == _TEXT:
             return value
-        case kind, list() if kind == _WORDS and all(map(_is_scalar, value)):
-            return list(map(_as_text, value))
-        case kind, dict() if kind == _TABLE and all(map(_is_scalar, value.values())):
-            return {name: _as_text(it) for name, it in value.items() if name != _IGNORED}
+        case kind, list() if kind == _WORDS and all(map(is_scalar, value)):
+            return list(map(as_text, value))
+        case kind, dict() if kind == _TABLE and all(map(is_scalar, value.values())):
+            return {name: as_text(it) for name, it in value.items() if name != _IGNORED}
     quoting = " Put a name that has dots in quotes." if _KEYS[key] == _TABLE else ""
     raise InputError(f"{file}: {key} is {value!r}.", hint=f"Make it {_KEYS[key]}.{quoting}")
-
-
-def _is_scalar(value: Any) -> bool:
-    return not isinstance(value, dict | list)
-
-
-def _as_text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
