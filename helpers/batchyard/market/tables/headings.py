@@ -10,10 +10,15 @@ from batchyard.market.tables.rows import Row
 from batchyard.market.tables.table import Table
 from batchyard.reporting.wording import listed
 
+# An index's caret or an exchange's letter. Without it, ^VOL and VO.L would spell `vol`.
+_MARKED_AS_TICKER = re.compile(r"\^\w+|[A-Z]{2,3}\.[A-Z]")
+
 
 @lru_cache(maxsize=2**13)
 def heading(cell: str) -> str:
     """`Adj. Close* (USD)` and `adj_close` both give `adjclose`."""
+    if _MARKED_AS_TICKER.fullmatch(cell):
+        return cell
     return letters_of(re.sub(r"[(\[].*[)\]]", "", unicodedata.normalize("NFKC", cell)))
 
 
@@ -80,6 +85,8 @@ def may_be_ticker(cell: str) -> bool:
 @lru_cache(maxsize=2**13)
 def field_of(cell: str) -> str:
     """Unlike `heading`, it drops only a currency, so `Close (previous)` is not `close`."""
+    if _MARKED_AS_TICKER.fullmatch(cell):
+        return cell
     return letters_of(split_heading(_DECORATION.sub("", cell))[0])
 
 
