@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # Requests a second that each controller may make. The defaults suit a server that is shared.
 CLIENT_QPS = 500
 CLIENT_BURST = 1000
+# Half as many garbage collections as Go's default, for a heap that is half as large again.
+GO_SETTINGS = {"GOGC": "200"}
 METRICS_PORT = "kueue-metrics"
 
 

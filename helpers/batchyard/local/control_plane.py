@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from batchyard.kube.api import Api
-from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, Startup
+from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, GO_SETTINGS, Startup
 from batchyard.local.layout import LOOPBACK, NODE_CLIENT
 from batchyard.local.processes import Launch
 from batchyard.programs.catalogue import API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER
@@ -86,7 +86,7 @@ def _etcd(startup: Startup) -> Launch:
             "--election-timeout=250",
             "--logger=zap",
         ],
-        {"ETCD_UNSUPPORTED_ARCH": "arm64"} if is_arm else {},
+        GO_SETTINGS | ({"ETCD_UNSUPPORTED_ARCH": "arm64"} if is_arm else {}),
         leftovers=[url.removeprefix("unix://") for url in (_ETCD_CLIENT_URL, _ETCD_PEER_URL)],
     )
 
@@ -128,7 +128,8 @@ def _api_server(startup: Startup) -> Launch:
             "--feature-gates=MutatingAdmissionPolicy=true",
             "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
             "--profiling=false",
-        ]
+        ],
+        GO_SETTINGS,
     )
 
 
@@ -150,5 +151,6 @@ def _controller_manager(startup: Startup) -> Launch:
             f"--flex-volume-plugin-dir={startup.layout.run / 'volume-plugins'}",
             "--node-monitor-period=1s",
         ],
+        GO_SETTINGS,
         settings=kubeconfig.read_text(),
     )

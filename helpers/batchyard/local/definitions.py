@@ -17,7 +17,23 @@ _LEFT_OUT = ("Deployment", "APIService", "ConfigMap", "Service")
 def objects_for_a_process(manifests: Path) -> Iterator[Object]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     bodies = yaml.load_all(manifests.read_bytes(), loader)
-    return (body for body in bodies if body and body["kind"] not in _LEFT_OUT)
+    for body in bodies:
+        if body and body["kind"] not in _LEFT_OUT:
+            _drop_template_help(body.get("spec", {}).get("versions"), in_template=False)
+            yield body
+
+
+def _drop_template_help(schema: object, *, in_template: bool) -> None:
+    """`kubectl explain pod` has the same text. It is most of a definition, which the API server
+    decodes many times at each start."""
+    if isinstance(schema, list):
+        for inner in schema:
+            _drop_template_help(inner, in_template=in_template)
+    elif isinstance(schema, dict):
+        if in_template and isinstance(schema.get("description"), str):
+            del schema["description"]
+        for key, inner in schema.items():
+            _drop_template_help(inner, in_template=in_template or key == "template")
 
 
 def install(api: Api, objects: list[Object]) -> None:
@@ -31,7 +47,7 @@ def install(api: Api, objects: list[Object]) -> None:
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(api.apply, objects))
     # A controller exits if its kinds are not served when it starts, and its log then says so.
-    wait_until(lambda: not _unserved_kinds(api), seconds=30)
+    wait_until(lambda: not _unserved_kinds(api), seconds=30, interval=0.3)
 
 
 def _unserved_kinds(api: Api) -> set[str]:

@@ -11,7 +11,7 @@ import yaml
 
 from batchyard.kube.api import KUEUE_VERSION, Api, ApiError, Object, path_of
 from batchyard.kube.outages import patiently
-from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, METRICS_PORT, Startup
+from batchyard.local.components import CLIENT_BURST, CLIENT_QPS, GO_SETTINGS, METRICS_PORT, Startup
 from batchyard.local.definitions import install, objects_for_a_process
 from batchyard.local.flex_start import REQUEST_DEFINITION
 from batchyard.local.layout import LOOPBACK, Layout
@@ -41,6 +41,7 @@ def start_kueue(
     kinds = [deepcopy(REQUEST_DEFINITION)] if flex_start else []
     launch = Launch(
         [startup.programs[KUEUE], f"--config={settings_file}", f"--kubeconfig={kubeconfig}"],
+        GO_SETTINGS,
         settings=settings
         + kubeconfig.read_text()
         + "".join(it["metadata"]["name"] for it in kinds),

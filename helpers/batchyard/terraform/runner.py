@@ -1,6 +1,7 @@
 """The one adapter around python-terraform."""
 
 import json
+import os
 import signal
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
@@ -107,12 +108,15 @@ class Terraform:
             is_env_vars_included=inherit_except is not None,
         )
         self._launcher.unset = list(inherit_except or ())
+        wants_logs = any(k.startswith("TF_LOG") and v != "off" for k, v in os.environ.items())
         self._launcher.environment = {
             "CHECKPOINT_DISABLE": "1",
             "TF_IN_AUTOMATION": "1",
             "TF_INPUT": "0",
             # A fifth less processor time than Go's default, for twice the memory.
             "GOGC": "400",
+            # Providers would send thousands of trace lines, which Terraform parses and drops.
+            **({} if wants_logs else {"TF_LOG_SDK": "off"}),
             **environment,
         }
 
