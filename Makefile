@@ -7,8 +7,8 @@ INSTALLED_FOR_DEMO := .venv/installed-for-demo
 CHECKOV := .venv-checkov/bin/checkov
 STAGES := 1-bootstrap 3-fleetscope 4-appfactory 5-appinfra
 
-.PHONY: install docs demo demo-programs demo-packages built-programs test-programs install-downloads \
-	test test-journeys test-quick test-install test-upgrade test-faults lint benchmark pins
+.PHONY: install docs demo demo-programs demo-packages built-programs downloaded-programs test-programs \
+	install-downloads test test-journeys test-quick test-install test-upgrade test-faults lint benchmark pins
 
 # Or every command and every test worker would compile its modules anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -67,9 +67,12 @@ $(WHEELS): | $(INSTALLED)
 built-programs: $(INSTALLED)
 	$(FETCH) kueue rehearsal kueue-manifests kueue-chart jobset jobset-manifests jobset-chart fake-gcs-server
 
-test-programs: built-programs $(JAX) $(WHEELS)
+test-programs: built-programs downloaded-programs $(JAX) $(WHEELS)
 	$(BIN)/batchyard local fetch
-	$(FETCH) mongod node prometheus tofu $(CLOUD_PROVIDERS)
+
+# Apart from the builds, so that `make --jobs` fetches these meanwhile.
+downloaded-programs: $(INSTALLED)
+	$(FETCH) etcd kube-apiserver mongod node prometheus tofu $(CLOUD_PROVIDERS)
 	$(BIN)/python tests/support/browser.py
 	$(BIN)/python tests/support/slurm_packages.py
 

@@ -126,6 +126,9 @@ def _apart_from_the_user(tmp_path_factory):
         patch.setenv("HOME", str(home))
         patch.setenv("BATCHYARD_HOME", str(home / "batchyard"))
         patch.setenv("CHECKPOINT_DISABLE", "1")
+        # A bare `terraform` or `kubectl` then takes as little processor time as batchyard's own.
+        patch.setenv("GOGC", "400")
+        patch.setenv("TF_LOG_SDK", "off")
         # With no credentials at all, Google's clients would look for a metadata server.
         patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "no-credentials.json"))
         # So that a job's packages come from this folder, and from no index.

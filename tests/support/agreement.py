@@ -43,6 +43,8 @@ class Decisions:
 
     def __init__(self, api):
         self.by_case = defaultdict(list)
+        # By namespace and job. Asking the server for them would take a fifth of its time.
+        self.workloads = {}
         self.is_over = False
         changes = changes_of(api, path_of(KUEUE_VERSION, "workloads"), Outage())
         next(changes)
@@ -51,12 +53,23 @@ class Decisions:
     def _follow(self, changes):
         last = {}
         while not self.is_over:
-            for workload in next(changes).present:
+            change = next(changes)
+            for workload in change.present:
                 metadata, what = workload["metadata"], _decision_in(workload)
                 if what and what != last.get(metadata["uid"]):
                     last[metadata["uid"]] = what
                     case = metadata["namespace"].partition("-of-")[2]
-                    self.by_case[case].append((metadata["ownerReferences"][0]["name"], what))
+                    self.by_case[case].append((_job_of(workload)[1], what))
+            present = {_job_of(it): it for it in change.present}
+            gone = {*self.workloads} if change.is_listing else {*map(_job_of, change.deleted)}
+            self.workloads.update(present)
+            for job in gone - present.keys():
+                self.workloads.pop(job, None)
+
+
+def _job_of(workload):
+    metadata = workload["metadata"]
+    return metadata["namespace"], metadata["ownerReferences"][0]["name"]
 
 
 def _decision_in(workload):
@@ -87,7 +100,7 @@ def first_difference(api, decisions, suffix, steps, pause):
     seen = decisions.by_case[suffix]
     for number, (action, wish, expected) in enumerate(steps):
         before = len(seen)
-        _do(api, action, wish, f"{wish.team}-of-{suffix}")
+        _do(api, decisions, action, wish, f"{wish.team}-of-{suffix}")
         goal = before + len(expected)
         wait_until(lambda goal=goal: len(seen) >= goal, seconds=30)
         time.sleep(pause)
@@ -96,27 +109,21 @@ def first_difference(api, decisions, suffix, steps, pause):
     return None
 
 
-def _do(api, action, wish, namespace):
+def _do(api, decisions, action, wish, namespace):
     """Returns once Kueue has seen it. A job that can never fit leaves, as in a rehearsal."""
-    jobs, workloads = (
-        path_of("batch/v1", "jobs", namespace),
-        path_of(KUEUE_VERSION, "workloads", namespace),
-    )
+    jobs = path_of("batch/v1", "jobs", namespace)
 
     def own():
-        found = api.items(workloads)
-        return next(
-            (it for it in found if it["metadata"]["ownerReferences"][0]["name"] == wish.name), {}
-        )
+        return decisions.workloads.get((namespace, wish.name), {})
 
     if action != "end":
         api.create(jobs, wish.body)
-        wait_until(lambda: condition_of(own(), "QuotaReserved"), seconds=60, interval=0.3)
+        wait_until(lambda: condition_of(own(), "QuotaReserved"), seconds=60)
     if action == "refuse":
-        assert wait_until(lambda: is_never_admitted(own()), seconds=60, interval=0.3), wish
+        assert wait_until(lambda: is_never_admitted(own()), seconds=60), wish
     if action != "submit":
         api.delete(f"{jobs}/{wish.name}", propagationPolicy="Background")
-        wait_until(lambda: not own(), seconds=60, interval=0.3)
+        wait_until(lambda: not own(), seconds=60)
 
 
 def _in_order(decisions):
