@@ -58,24 +58,15 @@ def victims_of(number, chance):
     return victims
 
 
-def pod_processes(platform, module):
-    found = []
-    for process in platform.processes():
-        with suppress(psutil.Error):
-            if module in process.cmdline():
-                found.append(process)
-    return found
-
-
 def kill(platform, victim, run, chance):
     """Tells whether there was still something to kill."""
     if victim not in ("shard", "trainer"):
         platform.kill(victim)
         return True
     module = "batchyard_jobs." + ("montecarlo" if victim == "shard" else "training")
-    eventually(lambda: run.done() or pod_processes(platform, module), f"a {victim} runs")
+    eventually(lambda: run.done() or platform.processes_with(module), f"a {victim} runs")
     with suppress(IndexError, psutil.NoSuchProcess):
-        chance.choice(pod_processes(platform, module)).kill()
+        chance.choice(platform.processes_with(module)).kill()
         return True
     return False
 

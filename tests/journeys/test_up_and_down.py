@@ -37,8 +37,7 @@ def test_down_leaves_no_process_and_up_resumes(platform, tmp_path):
         f"trap '' TERM; setsid sleep 600 & echo ready; {gate(tmp_path / 'go')}"
     )
     eventually(lambda: "ready" in platform.batchyard("logs", stubborn).out, "it runs")
-    processes = platform.processes()
-    assert "sleep" in {process.name() for process in processes}
+    eventually(lambda: platform.processes_with("600"), "its detached child runs")
     port = int(platform.api.server.rpartition(":")[2])
 
     assert platform.batchyard("local", "down", "--json").json["was_running"]

@@ -8,6 +8,8 @@ import signal
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
+import psutil
+
 from batchyard import BatchyardError, JobRequest, connect
 from batchyard.blueprint.tree import Blueprint
 from batchyard.kube.api import KUEUE_VERSION, Api, path_of
@@ -161,6 +163,14 @@ class LocalPlatform:
     def processes(self):
         """Found by their working folder, and not by what the platform says of itself."""
         return processes_in(self.layout.home)
+
+    def processes_with(self, argument):
+        found = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                if argument in process.cmdline():
+                    found.append(process)
+        return found
 
 
 class Pod:
