@@ -33,7 +33,11 @@ def _drop_template_help(schema: object, *, in_template: bool) -> None:
         if in_template and isinstance(schema.get("description"), str):
             del schema["description"]
         for key, inner in schema.items():
-            _drop_template_help(inner, in_template=in_template or key == "template")
+            if key == "template" and not in_template:
+                # The field's own description is the controller's, and stays.
+                _drop_template_help(inner.get("properties"), in_template=True)
+            else:
+                _drop_template_help(inner, in_template=in_template)
 
 
 def install(api: Api, objects: list[Object]) -> None:
