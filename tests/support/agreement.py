@@ -43,7 +43,7 @@ class Decisions:
 
     def __init__(self, api):
         self.by_case = defaultdict(list)
-        # By namespace and job. Asking the server for them would take a fifth of its time.
+        # By namespace and job. Listing them would take a tenth of the API server's time.
         self.workloads = {}
         self.is_over = False
         changes = changes_of(api, path_of(KUEUE_VERSION, "workloads"), Outage())
